@@ -1,0 +1,1 @@
+"""Predicted paths and conflict alerts for airports without a tower."""

@@ -1,0 +1,1 @@
+"""Candidate paths in, alerts out."""

@@ -1,0 +1,1 @@
+"""Values that every other layer shares. SI units, with the unit in the name."""

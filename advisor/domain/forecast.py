@@ -1,0 +1,19 @@
+"""Where one aircraft may go."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from advisor.domain.units import Floats
+
+HORIZON_S = 120
+STEP_S = 10
+OFFSETS_S = np.arange(0, HORIZON_S + 1, STEP_S)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    id: str
+    forecaster: str
+    probabilities: Floats  # (K,), likeliest first, summing to 1
+    paths_m: Floats  # (K, len(OFFSETS_S), 3) in the runway frame; altitude is NaN where unknown

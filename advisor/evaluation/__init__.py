@@ -1,0 +1,1 @@
+"""Measures forecasts against what was flown."""

@@ -1,0 +1,1 @@
+"""Tensors only: this package needs nothing but torch and safetensors."""

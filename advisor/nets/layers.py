@@ -1,0 +1,41 @@
+"""Building blocks shared by both stages."""
+
+import torch
+from torch import Tensor, nn
+
+
+class ResidualMlp(nn.Module):
+    def __init__(self, width: int, depth: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.LayerNorm(width),
+                nn.Linear(width, width),
+                nn.SiLU(),
+                nn.Dropout(dropout),
+                nn.Linear(width, width),
+            )
+            for _ in range(depth)
+        )
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        return self.norm(hidden)
+
+
+def rotate(vectors: Tensor, heading: Tensor) -> Tensor:
+    """Turns (N, ..., 3) about the vertical by `heading`, which is (N, 2) of cosine and sine."""
+    cos, sin = heading.view(-1, *[1] * (vectors.ndim - 2), 2).unbind(-1)
+    x, y, z = vectors.unbind(-1)
+    return torch.stack([x * cos - y * sin, x * sin + y * cos, z], dim=-1)
+
+
+def unrotate(vectors: Tensor, heading: Tensor) -> Tensor:
+    return rotate(vectors, heading * heading.new_tensor([1.0, -1.0]))
+
+
+def distance(a: Tensor, b: Tensor) -> Tensor:
+    """Euclidean over the last axis, with a finite gradient at zero."""
+    return ((a - b).square().sum(-1) + 1e-6).sqrt()

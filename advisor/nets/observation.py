@@ -1,0 +1,24 @@
+"""What the network is given. Lengths are in km throughout this package."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+PATH_STEPS = 12
+# A goal is a coarse route: the position after these steps, which is 40, 80 and 120 s ahead.
+GOAL_STEPS = [3, 7, 11]
+# Heights change far less than positions, so the network sees them magnified.
+AXIS_SCALE = (1.0, 1.0, 0.2)
+
+
+class Observation(NamedTuple):
+    """N aircraft, from one tick or several. An aircraft's own frame has x along its track."""
+
+    features: Tensor  # (N, F)
+    position: Tensor  # (N, 3) from the runway's centre
+    heading: Tensor  # (N, 2) cosine and sine of the track in the runway frame
+    tick: Tensor  # (N,) aircraft see each other where this is equal
+
+    def to(self, device: torch.device) -> "Observation":
+        return Observation(*(tensor.to(device) for tensor in self))

@@ -1,0 +1,1 @@
+"""The wire schema, and the places that it is sent to."""

@@ -1,0 +1,1 @@
+"""Messages in, one scene a second out."""

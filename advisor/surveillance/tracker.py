@@ -1,0 +1,96 @@
+"""Reports in, a causal scene out."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from advisor.domain.airport import Airport
+from advisor.domain.messages import Report
+from advisor.domain.motion import estimate_motion
+from advisor.domain.scene import Aircraft, Leg, Scene
+from advisor.surveillance.field import FieldObserver
+from advisor.surveillance.legs import name_leg
+from advisor.surveillance.track import Fix, Track
+
+DEFAULT_RANGE_M = 50_000.0
+COAST_S = 20
+# Aircraft on the ground are heard less often, and do not get far.
+GROUND_COAST_S = 35
+MAX_TRACKS = 1000
+
+
+class Tracker:
+    def __init__(self, airport: Airport, drops: Counter[str], range_m: float = DEFAULT_RANGE_M) -> None:
+        self._airport = airport
+        self._drops = drops
+        self._range_m = range_m
+        self._tracks: dict[str, Track] = {}
+        self._field = FieldObserver(airport)
+
+    def step(self, time_s: int, reports: Sequence[Report]) -> Scene:
+        if reports:
+            self._add(time_s, reports)
+        self._tracks = {
+            id: track
+            for id, track in sorted(self._tracks.items())
+            if time_s - track.last.time_s <= (GROUND_COAST_S if track.on_ground else COAST_S)
+        }
+        aircraft = self._describe(time_s) if self._tracks else ()
+        return Scene(time_s, aircraft, self._field.conditions(time_s))
+
+    def _add(self, time_s: int, reports: Sequence[Report]) -> None:
+        positions = self._airport.to_frame([r.lat for r in reports], [r.lon for r in reports])
+        for report, (x, y) in zip(reports, positions.tolist(), strict=True):
+            if report.time_s > time_s:
+                raise ValueError(f"a report stamped {report.time_s} was given to the tick at {time_s}")
+            alt = math.nan if report.pressure_alt_m is None else report.pressure_alt_m
+            fix = Fix(report.time_s, x, y, alt, report.on_ground)
+            track = self._tracks.get(report.id)
+            if math.hypot(x, y) > self._range_m:
+                self._drops["out_of_range"] += 1
+            elif track is None and len(self._tracks) >= MAX_TRACKS:
+                self._drops["too_many_aircraft"] += 1
+            elif track is None:
+                track = self._tracks[report.id] = Track(fix)
+            elif not track.add(fix):
+                self._drops["impossible_jump"] += 1
+            if track and report.callsign:
+                track.callsign = report.callsign
+
+    def _describe(self, time_s: int) -> tuple[Aircraft, ...]:
+        tracks = self._tracks.values()
+        windows = np.stack([track.window(time_s) for track in tracks])
+        motion = estimate_motion(windows)
+        on_ground = self._field.observe(
+            time_s,
+            motion,
+            flagged=np.array([track.last.on_ground for track in tracks]),
+            confirmed=np.array([track.confirmed for track in tracks]),
+        )
+        conditions = self._field.conditions(time_s)
+        aircraft = []
+        for i, (id, track) in enumerate(self._tracks.items()):
+            position, velocity = motion.position_m[i], motion.velocity_mps[i]
+            track.on_ground = bool(on_ground[i])
+            track.velocity_mps = (velocity[0], velocity[1]) if track.confirmed else None
+            leg: Leg
+            leg, runway = (
+                ("ground", None) if track.on_ground else name_leg(position, velocity, self._airport, conditions)
+            )
+            aircraft.append(
+                Aircraft(
+                    id=id,
+                    callsign=track.callsign,
+                    window=windows[i],
+                    position_m=position,
+                    velocity_mps=velocity,
+                    turn_radps=float(motion.turn_radps[i]),
+                    age_s=float(motion.age_s[i]),
+                    confirmed=track.confirmed,
+                    leg=leg,
+                    runway=runway,
+                )
+            )
+        return tuple(aircraft)

@@ -1,0 +1,1 @@
+"""Made-up flights, and a transponder to broadcast them."""

@@ -1,0 +1,1 @@
+"""Fits the forecaster to recorded traffic."""
