@@ -39,10 +39,16 @@ class TrajAirScene:
         for address in np.unique(self.address):
             yield aircraft_id(int(address)), self.address == address
 
+    def wind_at(self, time_s: float) -> tuple[float, float]:
+        x, y = self.wind_mps[max(int(self.time_s.searchsorted(time_s, "right")) - 1, 0)]
+        return x, y
+
     def reports(self, *, keep_interpolated: bool = False) -> list[Report]:
         keep = self.received | keep_interpolated
         position = self.position_m[keep]
-        table = np.column_stack([self.time_s[keep], self.address[keep], KBTP.to_lat_lon(position), position[:, 2]])
+        table = np.column_stack(
+            [self.time_s[keep], self.address[keep], KBTP.to_lat_lon(position), position[:, 2]]
+        )
         return [
             Report(time_s, aircraft_id(int(address)), lat, lon, alt or None)
             for time_s, address, lat, lon, alt in table.tolist()
@@ -63,7 +69,9 @@ def scene_from_lines(lines: Iterable[str], drops: Counter[str]) -> TrajAirScene 
     return _to_scene(rows, day=0) if len(rows) else None
 
 
-def read_scenes(path: Path, split: Split = "all", drops: Counter[str] | None = None) -> Iterator[TrajAirScene]:
+def read_scenes(
+    path: Path, split: Split = "all", drops: Counter[str] | None = None, *, required: bool = True
+) -> Iterator[TrajAirScene]:
     """The scenes of a zip or folder in time order. Days are counted from 0, since the data has no dates."""
     wanted = {"all": None, "test": "test"}.get(split, "train")
     drops = Counter() if drops is None else drops
@@ -80,7 +88,7 @@ def read_scenes(path: Path, split: Split = "all", drops: Counter[str] | None = N
         if split != ("fit" if day % _DAYS_PER_WEEK == _VALIDATION_DAY else "validation"):
             found = True
             yield _to_scene(rows, day)
-    if not found:
+    if required and not found:
         which = "" if split == "all" else f" in the {split} split"
         raise AdvisorError(f"{path}: no TrajAir scenes{which} (looked for files such as train/1.txt)")
 
@@ -97,6 +105,8 @@ def _scene_files(path: Path) -> Iterator[tuple[PurePath, list[str]]]:
             for name in sorted(filter(_is_scene, members), key=_time_order):
                 _check_size(name, members[name].file_size)
                 yield name, archive.read(members[name]).decode("utf-8-sig", "replace").splitlines()
+    except OSError as error:
+        raise AdvisorError(f"{error.filename or path}: {error.strerror}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise AdvisorError(f"{path}: not a readable TrajAir zip or folder ({error})") from error
 

@@ -22,7 +22,13 @@ _POSITION_WAVES_PER_KM = np.array([0.7, 1.5, 3.0])
 def conditions_table(conditions: Sequence[Conditions]) -> Floats:
     return np.array(
         [
-            (c.field_alt_m, c.field_alt_observed, c.runway_flow, *(c.wind_mps or (0, 0)), c.wind_mps is not None)
+            (
+                c.field_alt_m,
+                c.field_alt_observed,
+                c.runway_flow,
+                *(c.wind_mps or (0, 0)),
+                c.wind_mps is not None,
+            )
             for c in conditions
         ],
         float,
@@ -43,7 +49,9 @@ def observe(windows: Floats, conditions: Floats, tick: Ints, centre_m: Floats) -
     ages = windows[..., 0]
     straight = (origin[:, 0] + 1j * origin[:, 1])[:, None] - velocity[:, None] * ages
     bend = (windows[..., 1] + 1j * windows[..., 2] - straight) * heading.conj()[:, None]
-    bend_and_rise = _resample(ages, np.stack([bend.real, bend.imag, windows[..., 3] - origin[:, 2:]], axis=-1))
+    bend_and_rise = _resample(
+        ages, np.stack([bend.real, bend.imag, windows[..., 3] - origin[:, 2:]], axis=-1)
+    )
     scale_m = np.stack([25 + 12 * _HISTORY_AGES_S] * 2 + [20 + 2 * _HISTORY_AGES_S], axis=-1)
     heard = ~np.isnan(ages)
 
@@ -69,8 +77,8 @@ def observe(windows: Floats, conditions: Floats, tick: Ints, centre_m: Floats) -
         ]
     ).clip(-8, 8)
     position, direction = np.column_stack([x, y, height]), np.column_stack([heading.real, heading.imag])
-    tensors = (torch.from_numpy(array).float() for array in (features, position, direction))
-    return Observation(*tensors, torch.from_numpy(tick)), origin
+    inputs, where, facing = (torch.from_numpy(array).float() for array in (features, position, direction))
+    return Observation(inputs, where, facing, torch.from_numpy(tick)), origin
 
 
 def to_runway_frame(paths_km: torch.Tensor, seen: Observation, origin_m: Floats) -> Floats:
@@ -85,4 +93,6 @@ def _resample(ages: Floats, values: Floats) -> Floats:
     offset = (np.nan_to_num(ages, nan=1e3)[:, None] - _HISTORY_AGES_S[:, None]) / width
     weight = 1 / (1 + offset.astype(np.float32) ** 2) ** 2
     known = ~np.isnan(values)
-    return (weight @ np.where(known, values, 0).astype(np.float32)) / (weight @ known.astype(np.float32) + 3e-3)
+    return (weight @ np.where(known, values, 0).astype(np.float32)) / (
+        weight @ known.astype(np.float32) + 3e-3
+    )

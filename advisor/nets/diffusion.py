@@ -14,7 +14,7 @@ _LEVEL_FEATURES = 8
 
 
 class PathGenerator(nn.Module):
-    """Predicts the clean path from a noisy one. It has its own encoder, as the two stages want different things."""
+    """Predicts the clean path from a noisy one. It shares no encoder with the goal stage."""
 
     def __init__(self, features: int, width: int, depth: int, dropout: float) -> None:
         super().__init__()
@@ -22,7 +22,9 @@ class PathGenerator(nn.Module):
         self.inputs = nn.Linear(3 * PATH_STEPS + 3 * len(GOAL_STEPS) + 1 + _LEVEL_FEATURES, width)
         self.denoiser = nn.Sequential(ResidualMlp(width, depth), nn.Linear(width, 3 * PATH_STEPS))
 
-    def forward(self, context: Tensor, noisy: Tensor, level: Tensor, goal: Tensor, has_goal: Tensor) -> Tensor:
+    def forward(
+        self, context: Tensor, noisy: Tensor, level: Tensor, goal: Tensor, has_goal: Tensor
+    ) -> Tensor:
         """Clean displacements (..., PATH_STEPS, 3). `level` runs from 0 (clean) to 1 (noise alone)."""
         goal = goal * has_goal[..., None, None]
         frequencies = torch.arange(1, _LEVEL_FEATURES + 1, device=level.device) * math.pi / 2

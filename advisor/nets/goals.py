@@ -25,7 +25,9 @@ class GoalEstimator(nn.Module):
     def forward(self, seen: Observation) -> tuple[Tensor, Tensor, Tensor]:
         """The encoding (N, W), goals in the own frame (N, G, WAYPOINTS, 3), and their logits (N, G)."""
         hidden = self.encoder(seen.features)
-        own, shift, pull = self.waypoints(hidden).float().view(len(hidden), -1, WAYPOINTS, 7).split([3, 2, 2], -1)
+        own, shift, pull = (
+            self.waypoints(hidden).float().view(len(hidden), -1, WAYPOINTS, 7).split([3, 2, 2], -1)
+        )
         fixed = nn.functional.pad(0.5 * shift - 0.2 * pull * seen.position[:, None, None, :2], (0, 1))
         goals = own * own.new_tensor(AXIS_SCALE) + unrotate(fixed, seen.heading)
         return hidden, goals, self.score(hidden).float()
@@ -55,7 +57,9 @@ class GoalCropper(nn.Module):
 
         relative = torch.cat([seen.position[other, None], routes[other, 0]], 1) - seen.position[me, None]
         direction = nn.functional.pad(seen.heading[other, None], (0, 1))
-        geometry = unrotate(torch.cat([relative / relative.new_tensor(AXIS_SCALE), direction], 1), seen.heading[me])
+        geometry = unrotate(
+            torch.cat([relative / relative.new_tensor(AXIS_SCALE), direction], 1), seen.heading[me]
+        )
         node = self.node(hidden).float()
         edge = self.edge(torch.cat([node[me], node[other], geometry.flatten(1)], 1)).float()
 

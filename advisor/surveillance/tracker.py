@@ -77,7 +77,9 @@ class Tracker:
             track.velocity_mps = (velocity[0], velocity[1]) if track.confirmed else None
             leg: Leg
             leg, runway = (
-                ("ground", None) if track.on_ground else name_leg(position, velocity, self._airport, conditions)
+                ("ground", None)
+                if track.on_ground
+                else name_leg(position, velocity, self._airport, conditions)
             )
             aircraft.append(
                 Aircraft(

@@ -58,7 +58,9 @@ def _move(windows: Floats, conditions: Floats, futures: Floats, tick: Ints, rng:
     shift = rng.normal(0, (40, 3, 50), (len(tick), 3))
     for points in (windows[..., 1:], futures[..., :3]):
         points[:] = (points - pivot[:, None]) * stretch[:, None] + (pivot + shift)[:, None]
-    conditions[:, FIELD_ALT] += conditions[:, FIELD_ALT_OBSERVED] * (shift[:, 2] + rng.normal(0, 10, len(tick)))
+    conditions[:, FIELD_ALT] += conditions[:, FIELD_ALT_OBSERVED] * (
+        shift[:, 2] + rng.normal(0, 10, len(tick))
+    )
     conditions[:, [RUNWAY_FLOW, WIND_X, WIND_Y]] *= turn[:, None]
     conditions[:, [WIND_X, WIND_Y]] += rng.normal(0, 1.0, (len(tick), 2))
 

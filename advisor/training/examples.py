@@ -14,8 +14,12 @@ from advisor.domain.units import Ints
 from advisor.feeds.ticks import into_ticks
 from advisor.feeds.trajair import TrajAirScene
 from advisor.forecast.features import conditions_table
+from advisor.nets.checkpoint import Airspace
 from advisor.surveillance.tracker import Tracker
 from advisor.training.futures import flown_path
+
+# The recordings reach 5 km from a receiver beside the runway, and 6,000 ft.
+TRAJAIR_AIRSPACE = Airspace(KBTP.icao, radius_m=5200, ceiling_m=1830, max_speed_mps=130)
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,7 @@ def build_examples(archives: Iterable[Iterable[TrajAirScene]]) -> Examples:
                 paths[id] = int(time_s[0]), flown_path(time_s, position_m).astype(np.float32)
             for tick in into_ticks(recorded.reports()):
                 scene = tracker.step(tick.time_s, [m for m in tick.messages if isinstance(m, Report)])
-                row = min(np.searchsorted(recorded.time_s, tick.time_s), len(recorded.time_s) - 1)
-                with_wind = replace(scene.conditions, wind_mps=tuple(recorded.wind_mps[row]))
+                with_wind = replace(scene.conditions, wind_mps=recorded.wind_at(tick.time_s))
                 tick_number += 1
                 for aircraft in scene.aircraft:
                     # A track may still be coasting from the scene before.

@@ -35,7 +35,7 @@ def flown_path(time_s: Floats, position_m: Floats) -> Floats:
     gap = np.diff(time_s)
     speed = np.linalg.norm(np.diff(position_m[:, :2], axis=0), axis=1) / gap
     from_centre = position_m[:, :2] - KBTP.centre_m
-    on_field = (np.abs(from_centre) < _FIELD_HALF_SIZE_M).all(axis=1)
+    on_field = (np.abs(from_centre) / _FIELD_HALF_SIZE_M).max(axis=1) < 1
     bridged = (
         (gap <= _SHORT_GAP_S)
         | ((gap <= _LONGEST_GAP_IN_FLIGHT_S) & (speed > FLYING_SPEED_MPS))

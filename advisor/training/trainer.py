@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +16,11 @@ from advisor.nets.layers import distance
 from advisor.nets.observation import PATH_STEPS
 from advisor.training.batches import draw_rows, make_batch
 from advisor.training.examples import Examples
+from advisor.training.recipe import Recipe
 
 _WARM_UP_STEPS = 200
-_VALIDATION_ROWS = 20_000
+_VALIDATION_ROWS = 12_000
 _VALIDATION_BATCH = 1000
-
-
-@dataclass(frozen=True)
-class Recipe:
-    steps: int = 30_000
-    batch_size: int = 512
-    learning_rate: float = 1.5e-3
-    weight_decay: float = 0.1
-    seed: int = 0
 
 
 class Trainer:
@@ -66,17 +58,22 @@ class Trainer:
             on_step()
         self._save()
 
-    def validate(self, examples: Examples, sampling: Sampling) -> tuple[float, float]:
+    def validate(self, examples: Examples, sampling: Sampling) -> dict[str, float]:
         """Best-of-K ADE and FDE in km, over the examples whose whole future was heard."""
+        if not (examples.futures[..., 3:] == 1).all(1).any():
+            return {}
         rows = draw_rows(examples.tick, _VALIDATION_ROWS, np.random.default_rng(0))
         generator, errors = torch.Generator().manual_seed(0), []
         for start in range(0, len(rows), _VALIDATION_BATCH):
             batch = make_batch(examples.take(rows[start : start + _VALIDATION_BATCH])).to(self._device)
-            noise = torch.randn(len(batch.trust), self.averaged.architecture.goals, PATH_STEPS, 3, generator=generator)
+            noise = torch.randn(
+                len(batch.trust), self.averaged.architecture.goals, PATH_STEPS, 3, generator=generator
+            )
             paths, _ = self.averaged.predict(batch.seen, noise.to(self._device), sampling)
             errors.append(distance(paths, batch.future[:, None])[(batch.trust == 1).all(1)])
         error = torch.cat(errors)
-        return error.mean(-1).amin(1).mean().item(), error[..., -1].amin(1).mean().item()
+        ade_km, fde_km = (round(e.amin(1).mean().item(), 4) for e in (error.mean(-1), error[..., -1]))
+        return {"validation_ade_km": ade_km, "validation_fde_km": fde_km}
 
     def _train_step(self) -> None:
         recipe, done = self._recipe, self.step / self._recipe.steps

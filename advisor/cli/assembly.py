@@ -1,0 +1,111 @@
+"""Builds the running parts from the configuration and the options."""
+
+import asyncio
+import os
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import structlog
+from pydantic import SecretStr
+
+from advisor import bundled
+from advisor.config import Config, MqttConfig, load_airport, load_config
+from advisor.domain.airport import Airport
+from advisor.domain.errors import AdvisorError
+from advisor.engine import Engine
+from advisor.forecast.forecaster import Forecaster
+from advisor.forecast.kinematic import KinematicForecaster
+from advisor.outputs.broker import DEFAULT_PORTS, Broker
+
+log = structlog.get_logger()
+
+DEFAULT_BROKER = "mqtt://127.0.0.1:1883"
+EMBEDDED = "embedded"
+
+
+def settle_config(
+    path: Path | None, mqtt: str | None = None, mqtt_ca: Path | None = None, **options: object
+) -> Config:
+    """Options come before the environment, and the environment before the file."""
+    config = load_config(path)
+    password = os.environ.get("ADVISOR_MQTT_PASSWORD")
+    broker = {
+        "url": None if mqtt is None else SecretStr(mqtt),
+        "ca_file": mqtt_ca,
+        "username": os.environ.get("ADVISOR_MQTT_USERNAME"),
+        "password": SecretStr(password) if password else None,
+    }
+    options["mqtt"] = config.mqtt.model_copy(update={k: v for k, v in broker.items() if v is not None})
+    return config.model_copy(update={k: v for k, v in options.items() if v is not None})
+
+
+def build_forecaster(config: Config, airport: Airport) -> Forecaster:
+    if config.forecaster != "goodflight":
+        return KinematicForecaster(config.forecaster)
+    # Imported here because torch takes seconds to load.
+    import torch
+
+    from advisor.forecast.learned import LearnedForecaster
+
+    # A tick's tensors are small; more threads only fight the receiver for a small computer's cores.
+    torch.set_num_threads(1)
+    learned = LearnedForecaster(config.model or bundled.MODEL, airport, config.device)
+    if learned.knows_airport:
+        return learned
+    log.warning(f"the model was not trained at {airport.icao}, so all forecasts are straight lines")
+    return KinematicForecaster()
+
+
+def build_engine(config: Config) -> Engine:
+    airport = load_airport(config.airport)
+    return Engine(airport, build_forecaster(config, airport), config.alerts, config.range_km * 1000)
+
+
+def broker_url(config: MqttConfig) -> str:
+    return DEFAULT_BROKER if config.url is None else config.url.get_secret_value()
+
+
+def remote_broker(config: MqttConfig) -> Broker:
+    """The embedded broker of another process is at the default address."""
+    url = broker_url(config)
+    return Broker.from_url(
+        DEFAULT_BROKER if url == EMBEDDED else url,
+        username=config.username,
+        password=config.password.get_secret_value() if config.password else None,
+        ca_file=config.ca_file,
+        cert_file=config.cert_file,
+        key_file=config.key_file,
+    )
+
+
+@asynccontextmanager
+async def open_broker(config: MqttConfig | None) -> AsyncIterator[Broker | None]:
+    if config and broker_url(config) == EMBEDDED:
+        from advisor.outputs.embedded import embedded_broker
+
+        async with embedded_broker(DEFAULT_PORTS["mqtt"]) as broker:
+            yield broker
+    else:
+        yield remote_broker(config) if config else None
+
+
+def run_until_signalled(job: Callable[[asyncio.Event], Awaitable[None]]) -> bool:
+    """Ctrl-C or SIGTERM asks the job to finish; a second ends the process. Returns whether one came."""
+
+    async def main() -> bool:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: os._exit(1) if stop.is_set() else stop.set()
+            )
+        await job(stop)
+        return stop.is_set()
+
+    return asyncio.run(main())
+
+
+def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path]) -> None:
+    if out and out.exists() and any(out.samefile(path) for path in inputs):
+        raise AdvisorError(f"{out} is also an input; writing it would destroy the recording")

@@ -1,0 +1,50 @@
+"""`advisor demo`."""
+
+import asyncio
+import logging
+
+import typer
+
+from advisor import bundled
+from advisor.cli import assembly, options
+from advisor.cli.terminal import set_up_logging
+from advisor.cli.watch import Watcher
+from advisor.config import Config
+from advisor.daemon.replay import Replay
+from advisor.feeds.recording import Recording
+from advisor.outputs.jsonl import JsonlWriter
+from advisor.outputs.outlets import Outlets
+from advisor.outputs.wire import Wire
+
+_LAST_MESSAGES_S = 0.5
+
+
+def demo(speed: options.Speed = 3.0, jsonl: options.Jsonl = None, device: options.Device = None) -> None:
+    """Play synthetic pattern traffic with one conflict. Needs no radio, broker or network."""
+    from advisor.outputs.embedded import available_port, embedded_broker
+
+    set_up_logging(logging.WARNING)
+    recording = Recording(bundled.DEMO_RECORDING)
+    engine = assembly.build_engine(Config(device=device or "auto"))
+    wire = Wire(engine.airport, recording.source)
+
+    async def play(stop: asyncio.Event) -> None:
+        writer = JsonlWriter(jsonl, append=False) if jsonl else None
+        async with embedded_broker(available_port()) as broker:
+            typer.echo(
+                "Synthetic traffic at KBTP: DEMO1 will turn base in front of DEMO2 on final.\n"
+                f"Publishing {wire.prefix}/# on {broker}. Ctrl-C stops.",
+                err=True,
+            )
+            watcher, finished = Watcher(broker, stderr=str(jsonl) == "-"), asyncio.Event()
+            watching = asyncio.create_task(watcher.run(finished))
+            try:
+                await watcher.subscribed.wait()
+                await Replay(engine, [recording], Outlets(wire, broker, writer), speed).run(stop)
+                await asyncio.sleep(_LAST_MESSAGES_S)
+            finally:
+                finished.set()
+                await watching
+        typer.echo("That is the end. With a receiver: advisor run --feed dump1090", err=True)
+
+    assembly.run_until_signalled(play)

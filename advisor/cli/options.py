@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from advisor.config import DeviceName, ForecasterName
+from advisor.feeds.trajair import Split
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("must be a number above 0")
+    return value
+
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE.toml", help="Settings; options override them.")
+]
+Airport = Annotated[
+    str | None, typer.Option(metavar="ICAO|FILE.toml", help="The home field.", show_default="KBTP")
+]
+Forecaster = Annotated[
+    ForecasterName | None, typer.Option(show_default="goodflight", help="What predicts the paths.")
+]
+Model = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Weights from `advisor train`.", show_default="shipped")
+]
+Device = Annotated[
+    DeviceName | None, typer.Option(show_default="auto", help="auto is CUDA where there is one.")
+]
+Mqtt = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL|embedded",
+        help="mqtt://USER@HOST:PORT, or mqtts:// for TLS. The password may be in ADVISOR_MQTT_PASSWORD.",
+    ),
+]
+MqttCa = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The authority that signed the broker's certificate.")
+]
+Jsonl = Annotated[
+    Path | None, typer.Option(metavar="PATH|-", help="Also write every message as a line of JSON.")
+]
+Speed = Annotated[
+    float | None, typer.Option(callback=_positive, help="Seconds of recording for each real second.")
+]
+Rate = Annotated[
+    float | None, typer.Option(callback=_positive, help="Messages a second, for a file without time stamps.")
+]
+TrajAirSplit = Annotated[Split, typer.Option(help="Which scenes of a TrajAir zip or folder.")]
+KeepInterpolated = Annotated[
+    bool, typer.Option("--keep-interpolated", help="Keep the rows that TrajAir filled in from later reports.")
+]
+Archives = Annotated[list[Path], typer.Argument(metavar="PATH...", help="TrajAir zips or folders.")]

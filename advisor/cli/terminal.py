@@ -1,0 +1,50 @@
+"""Logs and progress, on standard error."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import structlog
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+_PLAIN_PROGRESS_EVERY_S = 15
+
+
+def set_up_logging(level: int = logging.INFO) -> None:
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%SZ", utc=True),
+            structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), pad_event_to=0, pad_level=False),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        # Looked up at each call, because a live display takes over standard error.
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )
+    # The MQTT libraries log every failure that we already report in our own words.
+    for name in ("amqtt", "mqtt", "transitions"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows a status: in place on a terminal, elsewhere as a line now and then."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
+            task = display.add_task("", total=None)
+            yield lambda status: display.update(task, description=status)
+        return
+    due = time.monotonic() + _PLAIN_PROGRESS_EVERY_S
+
+    def log_sometimes(status: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _PLAIN_PROGRESS_EVERY_S
+            structlog.get_logger().info(status)
+
+    yield log_sometimes

@@ -1,0 +1,56 @@
+"""Sums up whether the advisor can see."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from advisor.engine import Engine
+from advisor.outputs.outlets import Outlets
+from advisor.outputs.schema import FeedHealth, Health, HealthState
+
+# A feed is ok while its last message is no older than this.
+FRESH_S = 5
+
+
+def summarise(
+    engine: Engine,
+    outlets: Outlets,
+    feeds: Sequence[FeedHealth],
+    drops: Counter[str],
+    *,
+    problems: Sequence[str] = (),
+    blind: bool = False,
+    tick_ms: float | None = None,
+    skipped_ticks: int = 0,
+) -> Health:
+    problems = [*problems, *outlets.problems]
+    if engine.model_error:
+        problems.append(f"the model failed, so forecasts are straight lines ({engine.model_error})")
+    states = {feed["state"] for feed in feeds}
+    state: HealthState
+    if blind or not states & {"ok", "quiet"}:
+        state = "blind"
+    elif "ok" not in states:
+        state = "quiet"
+    else:
+        state = "degraded" if problems else "ok"
+    return Health(
+        state=state,
+        problems=problems,
+        feeds=list(feeds),
+        broker=None if not outlets.mqtt else "connected" if outlets.mqtt.connected else "down",
+        tick_ms=tick_ms,
+        skipped_ticks=skipped_ticks,
+        # Copied in one step, since the engine's thread may be adding to it.
+        drops=dict(Counter(dict(engine.drops)) + drops + outlets.drops),
+        model=engine.forecaster.name,
+        device=engine.forecaster.device,
+    )
+
+
+def blind_spot(counts: Counter[str], engine: Engine) -> str | None:
+    """Why messages that do arrive show no aircraft, given `positions` and the engine's drops over a while."""
+    if counts["positions"] and counts["out_of_range"] >= counts["positions"]:
+        return f"every position heard is over {engine.range_m / 1000:.0f} km from {engine.airport.icao}"
+    if not counts["positions"] and counts["bad_crc"]:
+        return "frames arrive with bad checksums and none gives a position"
+    return None if counts["positions"] else "messages arrive but none gives a position"

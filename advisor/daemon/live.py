@@ -1,0 +1,123 @@
+"""The daemon: feeds in, a tick each second, health whatever happens."""
+
+import asyncio
+import math
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+
+import structlog
+
+from advisor.daemon.clock import FeedClock
+from advisor.daemon.health import blind_spot, summarise
+from advisor.daemon.inbox import Inbox
+from advisor.daemon.receiver import Receiver
+from advisor.domain.messages import Tick
+from advisor.engine import Engine
+from advisor.feeds.address import FeedAddress
+from advisor.outputs.outlets import Outlets
+from advisor.outputs.schema import Health
+from advisor.outputs.wire import Publication
+
+log = structlog.get_logger()
+
+# Receivers send in batches, so a tick waits this long for its last messages.
+_GRACE_S = 0.3
+_CLOCK_STEP_S = 2
+_STALLED_S = 5
+_RECENT_TICKS = 10
+# Losses that come from the advisor not keeping up.
+_OVERLOAD = ("skipped_ticks", "overflow", "too_many_aircraft")
+
+
+class Daemon:
+    def __init__(
+        self, engine: Engine, feeds: Sequence[FeedAddress], outlets: Outlets, clock: FeedClock | None = None
+    ) -> None:
+        self._engine, self._outlets, self._clock = engine, outlets, clock or FeedClock()
+        self._inbox = Inbox()
+        self._receivers = [
+            Receiver(feed, self._clock, self._inbox, leads=i == 0) for i, feed in enumerate(feeds)
+        ]
+        self._skipped_ticks = 0
+        self._tick_ms: float | None = None
+        self._ticked_at = time.monotonic()
+        self._totals: deque[Counter[str]] = deque([Counter()], maxlen=_RECENT_TICKS + 1)
+
+    async def run(self, stop: asyncio.Event) -> None:
+        async with self._outlets.online(), asyncio.TaskGroup() as group:
+            helpers = [group.create_task(receiver.run()) for receiver in self._receivers]
+            helpers.append(group.create_task(self._report_health()))
+            await self._tick_until(stop)
+            for task in helpers:
+                task.cancel()
+            wire = self._outlets.wire
+            last_words = wire.health(int(self._clock.now_s()), {**self.health(), "state": "stopped"})
+            self._outlets.send([*wire.alerts(self._engine.stop()), last_words])
+
+    def health(self) -> Health:
+        problems = [problem for receiver in self._receivers if (problem := receiver.problem)]
+        recent = self._totals[-1] - self._totals[0]
+        stalled = time.monotonic() - self._ticked_at > _STALLED_S
+        if stalled:
+            problems.append("the engine has stopped ticking")
+        if any(recent[kind] for kind in _OVERLOAD):
+            problems.append("overloaded: ticks, messages or aircraft are being dropped")
+        unseen = blind_spot(recent, self._engine) if self._receiving else None
+        health = summarise(
+            self._engine,
+            self._outlets,
+            [receiver.health() for receiver in self._receivers],
+            Counter(garbage=sum(r.counts["garbage"] for r in self._receivers), overflow=self._inbox.dropped),
+            problems=[*problems, unseen] if unseen else problems,
+            blind=stalled,
+            tick_ms=self._tick_ms,
+            skipped_ticks=self._skipped_ticks,
+        )
+        # From here an empty sky and a wrong airport look the same, so neither is called ok.
+        return {**health, "state": "quiet"} if unseen and not stalled else health
+
+    @property
+    def _receiving(self) -> bool:
+        return any(receiver.state == "ok" for receiver in self._receivers)
+
+    async def _tick_until(self, stop: asyncio.Event) -> None:
+        last_s = math.floor(self._clock.now_s() - _GRACE_S)
+        while not stop.is_set():
+            now_s = self._clock.now_s()
+            due_s = math.floor(now_s - _GRACE_S)
+            if due_s <= last_s - _CLOCK_STEP_S:
+                log.warning("the clock was set back; tracks start afresh", seconds=last_s - due_s)
+                self._inbox.discard_after(now_s + 1)
+            elif due_s <= last_s:
+                await asyncio.sleep(min(last_s + 1 + _GRACE_S - now_s, 0.25))
+                continue
+            self._skipped_ticks += max(0, due_s - last_s - 1)
+            last_s, started = due_s, time.monotonic()
+            self._outlets.send(await asyncio.to_thread(self._step, self._inbox.take(due_s), self._receiving))
+            self._ticked_at = time.monotonic()
+            self._tick_ms = round((self._ticked_at - started) * 1000, 1)
+            own = Counter(
+                positions=self._engine.positions,
+                skipped_ticks=self._skipped_ticks,
+                overflow=self._inbox.dropped,
+            )
+            self._totals.append(self._engine.drops + own)
+
+    def _step(self, tick: Tick, receiving: bool) -> list[Publication]:
+        advisory = self._engine.step(tick)
+        for alert in advisory.alert_changes:
+            if alert.state != "updated":
+                log.info(f"{alert.kind} alert {alert.state}", text=alert.text)
+        return self._outlets.wire.advisory(advisory, receiving=receiving)
+
+    async def _report_health(self) -> None:
+        """Apart from the ticks, so that it can say when they have stopped."""
+        logged = None
+        while True:
+            health = self.health()
+            self._outlets.send([self._outlets.wire.health(int(self._clock.now_s()), health)])
+            if health["state"] != logged:
+                logged = health["state"]
+                log.info(f"health: {logged}", problems=health["problems"])
+            await asyncio.sleep(1)

@@ -1,0 +1,29 @@
+"""Addresses of servers, and how long to wait before trying one again."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import SplitResult, urlsplit
+
+from advisor.domain.errors import AdvisorError
+
+_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 4.0
+
+
+def split_url(url: str, what: str, default_ports: Mapping[str, int]) -> tuple[SplitResult, str, int]:
+    """The URL's parts, host and port. An error never repeats a login."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port = parts.hostname or "", parts.port
+        extra = parts.path.strip("/") or parts.query or parts.fragment
+        if parts.scheme in default_ports and host.encode("idna") and port != 0 and not extra:
+            return parts, host, port or default_ports[parts.scheme]
+    except ValueError:
+        pass
+    shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1***@", url).split("?")[0]
+    forms = " or ".join(f"{scheme}://HOST[:PORT]" for scheme in default_ports)
+    raise AdvisorError(f"bad {what} URL {shown!r}: expected {forms}")
+
+
+def back_off_s(failures: int) -> float:
+    """Short even at its longest, because every second without data is a second blind."""
+    return min(_FIRST_WAIT_S * 2 ** min(failures, 10), _LONGEST_WAIT_S)

@@ -1,0 +1,67 @@
+"""One tick in, one advisory out. No clock and no I/O, so the daemon, replay and evaluation agree."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from advisor.conflicts.alerter import Alerter
+from advisor.conflicts.detection import find_conflicts
+from advisor.conflicts.settings import AlertSettings
+from advisor.domain.advisory import Advisory, Alert
+from advisor.domain.airport import Airport
+from advisor.domain.forecast import Forecast
+from advisor.domain.messages import Tick
+from advisor.domain.scene import Scene
+from advisor.forecast.forecaster import Forecaster
+from advisor.forecast.kinematic import KinematicForecaster
+from advisor.surveillance.decoder import Decoder
+from advisor.surveillance.tracker import DEFAULT_RANGE_M, Tracker
+
+
+class Engine:
+    def __init__(
+        self,
+        airport: Airport,
+        forecaster: Forecaster,
+        alerts: AlertSettings | None = None,
+        range_m: float = DEFAULT_RANGE_M,
+    ) -> None:
+        self.airport, self.forecaster, self.range_m = airport, forecaster, range_m
+        self.drops: Counter[str] = Counter()
+        self.positions = 0
+        # Why the last tick fell back on straight lines, if it did.
+        self.model_error: str | None = None
+        self._settings = alerts or AlertSettings()
+        self._alerter = Alerter(airport, self._settings)
+        self._time_s = 0
+        self._forget_traffic()
+
+    def step(self, tick: Tick) -> Advisory:
+        # Time that runs backward is another recording, or a clock that was set.
+        ended = self.stop() if tick.time_s <= self._time_s else []
+        self._time_s = tick.time_s
+        reports = [report for message in tick.messages if (report := self._decoder.decode(message))]
+        self.positions += len(reports)
+        scene = self._tracker.step(tick.time_s, reports)
+        forecasts = tuple(self._forecast(scene))
+        changes = self._alerter.step(scene, find_conflicts(scene, forecasts, self._settings))
+        return Advisory(scene, forecasts, (*ended, *changes), self._alerter.active)
+
+    def stop(self) -> list[Alert]:
+        """Forgets all traffic, and returns the clearing of every alert that was active."""
+        self._forget_traffic()
+        return self._alerter.clear_all(self._time_s)
+
+    def _forget_traffic(self) -> None:
+        site = self.airport.ends[0]
+        self._decoder = Decoder((site.lat, site.lon), self.drops)
+        self._tracker = Tracker(self.airport, self.drops, self.range_m)
+
+    def _forecast(self, scene: Scene) -> Sequence[Forecast]:
+        try:
+            forecasts = self.forecaster.forecast(scene)
+        except Exception as error:  # whatever broke the model, alerts must go on
+            self.model_error = f"{type(error).__name__}: {error}"
+            self.drops["model_failure"] += 1
+            return KinematicForecaster().forecast(scene)
+        self.model_error = None
+        return forecasts

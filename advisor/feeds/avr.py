@@ -1,0 +1,37 @@
+"""Frames as hex text: AVR, `timestamp,hex` rows, and JSON lines."""
+
+import math
+import re
+
+import orjson
+
+from advisor.domain.messages import Frame
+from advisor.feeds import fields
+from advisor.feeds.beast import counter_time_s
+from advisor.feeds.parser import Heartbeat
+
+_FRAME = r"[0-9a-f]{28}|[0-9a-f]{14}"
+_AVR = re.compile(rf"(?:\*|@([0-9a-f]{{12}}))({_FRAME}|[0-9a-f]{{4}});", re.IGNORECASE)
+_ROW = re.compile(rf'"?(\d+(?:[.,]\d+)?)"?\s*[,;\t]\s*"?({_FRAME})"?\s*(?:[,;\t].*)?', re.IGNORECASE)
+
+
+def read_avr(line: str) -> Frame | Heartbeat | None:
+    if not (match := _AVR.fullmatch(line)):
+        raise ValueError("not AVR")
+    data = bytes.fromhex(match[2])
+    if len(data) == 2:  # Mode A/C
+        return None if any(data) else Heartbeat()
+    return Frame(counter_time_s(bytes.fromhex(match[1])) if match[1] else math.nan, data)
+
+
+def read_hex_row(line: str) -> Frame:
+    if not (match := _ROW.fullmatch(line)):
+        raise ValueError("not timestamp,hex")
+    return Frame(fields.time_s(match[1]), bytes.fromhex(match[2]))
+
+
+def read_json_frame(line: str) -> Frame:
+    match orjson.loads(line):
+        case {"timestamp": int() | float() as time_s, "frame": str(frame)}:
+            return read_hex_row(f"{time_s},{frame}")
+    raise ValueError("not a frame")

@@ -1,0 +1,52 @@
+"""Beast binary: 1a, a type, a 6-byte counter, a signal byte and the frame, with any later 1a doubled."""
+
+import math
+import re
+from collections import Counter
+
+from advisor.domain.messages import Frame, Message
+
+COUNTER_HZ = 12_000_000
+_NOT_A_TIME = bytes.fromhex("ff004d4c41")  # marks MLAT and UAT
+_BYTE = rb"(?:[^\x1a]|\x1a\x1a)"
+_RECORD = re.compile(rb"\x1a(?:1%b{9}|2%b{14}|3%b{21})" % (_BYTE, _BYTE, _BYTE))
+_UNFINISHED = re.compile(rb"\x1a(?:[123]%b{0,20}\x1a?)?\Z" % _BYTE)
+_LONGEST_RECORD = 2 + 2 * 21
+# Status and receiver-id records, which some receivers mix in.
+_OTHER_RECORDS = re.compile(rb"(?:\x1a[^\x1a123]%b{0,40})+" % _BYTE)
+
+
+def counter_time_s(counter: bytes) -> float:
+    if not any(counter) or counter.startswith(_NOT_A_TIME):
+        return math.nan
+    return int.from_bytes(counter) / COUNTER_HZ
+
+
+class BeastParser:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._rest = b""
+
+    def feed(self, data: bytes) -> list[Message]:
+        data = self._rest + data
+        frames: list[Message] = []
+        end = 0
+        for record in _RECORD.finditer(data):
+            self._skip(data[end : record.start()])
+            end = record.end()
+            body = record[0][2:].replace(b"\x1a\x1a", b"\x1a")
+            if not any(body):
+                self.counts["heartbeats"] += 1
+                continue
+            self.counts["messages"] += 1
+            if len(body) > 9:  # not Mode A/C
+                frames.append(Frame(counter_time_s(body[:6]), body[7:]))
+        unfinished = _UNFINISHED.search(data, max(end, len(data) - _LONGEST_RECORD))
+        keep_from = unfinished.start() if unfinished else len(data)
+        self._skip(data[end:keep_from])
+        self._rest = data[keep_from:]
+        return frames
+
+    def _skip(self, data: bytes) -> None:
+        if data and not _OTHER_RECORDS.fullmatch(data):
+            self.counts["garbage"] += 1

@@ -1,0 +1,76 @@
+"""Values as text formats write them. Each function raises a ValueError that says what is wrong."""
+
+import re
+from datetime import UTC, datetime
+
+from dateutil import parser as date_parser
+
+from advisor.domain.units import FOOT_M
+
+_ADDRESS = re.compile(r"(~?)(?:0x)?([0-9a-f]{1,6})")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,\s'\u2019]\d{3}([.,]\d+)?")
+_YEAR_FIRST = re.compile(r"\d{4}\D")
+_LATEST_TIME_S = 2**33
+MAX_CALLSIGN = 16
+
+
+def number(text: str, what: str, low: float, high: float) -> float:
+    """A comma is a decimal mark."""
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(f"{what} {text!r} is not a number")
+    value = float(text.replace(",", "."))
+    if not low <= value <= high:
+        raise ValueError(f"{what} {text} is outside {low:.0f} to {high:.0f}")
+    return value
+
+
+def altitude_m(feet: str) -> float | None:
+    if _THOUSANDS.fullmatch(feet):
+        feet = re.sub(r"[,\s'\u2019]", "", feet, count=1)
+    return number(feet, "altitude", -2000, 130_000) * FOOT_M if feet else None
+
+
+def address(text: str) -> str:
+    """Spreadsheets drop an address's leading zeros, so they are put back."""
+    if not (match := _ADDRESS.fullmatch(text.lower())):
+        raise ValueError(f"id {text!r} is not a hex address")
+    return match[1] + match[2].zfill(6)
+
+
+def callsign(text: str) -> str | None:
+    return "".join(filter(str.isprintable, text))[:MAX_CALLSIGN].strip() or None
+
+
+def time_s(text: str) -> float:
+    """Unix seconds or a date and time, which is UTC unless it says otherwise."""
+    if _NUMBER.fullmatch(text):
+        return number(text, "time in Unix seconds", 0, _LATEST_TIME_S)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _spelt_date(text)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if not 0 <= seconds <= _LATEST_TIME_S:
+        raise ValueError(f"time {text!r} is before 1970 or far in the future")
+    return seconds
+
+
+def _spelt_date(text: str) -> datetime:
+    def zone(name: str | None, offset: int | None) -> int:
+        if name and offset is None:
+            raise ValueError(name)
+        return offset or 0
+
+    def parse(year: int, dayfirst: bool) -> datetime:
+        default = datetime(year, 1, 1)  # noqa: DTZ001
+        return date_parser.parse(text[:64], default=default, dayfirst=dayfirst, tzinfos=zone)
+
+    try:
+        # Two readings that differ show what the text leaves open: the year, or the order of day and month.
+        moment, other = parse(2000, False), parse(2004, not _YEAR_FIRST.match(text))
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"time {text!r} is neither Unix seconds nor ISO 8601") from None
+    if moment != other:
+        raise ValueError(f"time {text!r} leaves the date open; write it as YYYY-MM-DD hh:mm:ss")
+    return moment

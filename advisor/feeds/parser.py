@@ -1,0 +1,57 @@
+"""What the stream formats have in common."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Protocol
+
+from advisor.domain.messages import Message
+
+# No line of a receiver format comes near this; it bounds what a peer without newlines can make us hold.
+MAX_LINE_BYTES = 4096
+
+
+class Parser(Protocol):
+    """Bytes, cut anywhere, to messages. Times are by the source's own clock, and NaN where it gave none.
+
+    `counts` has `messages` (well formed, whether or not of use), `heartbeats` and `garbage`.
+    """
+
+    counts: Counter[str]
+
+    def feed(self, data: bytes) -> list[Message]: ...
+
+
+class Heartbeat:
+    """A line that says only that the receiver is alive."""
+
+
+# Gives None for a well-formed line of no use, and raises ValueError for garbage.
+LineReader = Callable[[str], Message | Heartbeat | None]
+
+
+class LineParser:
+    def __init__(self, read_line: LineReader) -> None:
+        self.counts: Counter[str] = Counter()
+        self._read_line = read_line
+        self._rest = b""
+
+    def feed(self, data: bytes) -> list[Message]:
+        *lines, rest = (self._rest + data).split(b"\n")
+        if len(rest) > MAX_LINE_BYTES:
+            self.counts["garbage"] += 1
+            rest = b""
+        self._rest = rest
+        messages = (self.read(line.decode("ascii", "replace")) for line in lines)
+        return [message for message in messages if message]
+
+    def read(self, line: str) -> Message | None:
+        try:
+            result = self._read_line(line.strip())
+        except ValueError:
+            self.counts["garbage"] += 1
+            return None
+        if isinstance(result, Heartbeat):
+            self.counts["heartbeats"] += 1
+            return None
+        self.counts["messages"] += 1
+        return result

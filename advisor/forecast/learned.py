@@ -1,0 +1,84 @@
+"""GooDFlight inside the airspace that it was trained on, and a straight line outside."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from advisor.domain.airport import Airport
+from advisor.domain.errors import AdvisorError
+from advisor.domain.forecast import Forecast
+from advisor.domain.scene import Aircraft, Conditions, Scene
+from advisor.forecast import features
+from advisor.forecast.kinematic import KinematicForecaster, above_ground
+from advisor.nets.checkpoint import Checkpoint, CheckpointError
+from advisor.nets.observation import PATH_STEPS
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise AdvisorError("--device cuda: this PyTorch sees no CUDA device; use --device cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class LearnedForecaster:
+    name = "goodflight"
+
+    def __init__(self, folder: Path, airport: Airport, device: str = "auto") -> None:
+        try:
+            self._model = Checkpoint.load(folder)
+        except CheckpointError as error:
+            raise AdvisorError(str(error)) from error
+        self._airport = airport
+        self._device = pick_device(device)
+        self.device = self._device.type
+        self._model.network.to(self._device)
+        self._outside = KinematicForecaster()
+
+    @property
+    def knows_airport(self) -> bool:
+        return self._model.airspace.airport == self._airport.icao
+
+    def forecast(self, scene: Scene) -> list[Forecast]:
+        inside = [aircraft for aircraft in scene.aircraft if self._covers(aircraft)]
+        learned = {f.id: f for f in self._predict(inside, scene.conditions)} if inside else {}
+        return [learned.get(a.id) or self._outside.forecast_one(a, scene.conditions) for a in scene.aircraft]
+
+    def _covers(self, aircraft: Aircraft) -> bool:
+        airspace, alt_m = self._model.airspace, aircraft.position_m[2]
+        return (
+            self.knows_airport
+            and math.dist(aircraft.position_m[:2], self._airport.centre_m) <= airspace.radius_m
+            and aircraft.speed_mps <= airspace.max_speed_mps
+            and (aircraft.on_ground if math.isnan(alt_m) else alt_m <= airspace.ceiling_m)
+        )
+
+    def _predict(self, aircraft: Sequence[Aircraft], conditions: Conditions) -> list[Forecast]:
+        seen, origin_m = features.observe(
+            np.stack([a.window for a in aircraft]),
+            features.conditions_table([conditions]).repeat(len(aircraft), axis=0),
+            np.zeros(len(aircraft), np.int64),
+            self._airport.centre_m,
+        )
+        seen, network = seen.to(self._device), self._model.network
+        noise = torch.stack([_noise(a.id, network.architecture.goals) for a in aircraft])
+        paths, probabilities = network.predict(seen, noise.to(self._device), self._model.sampling)
+        if not (paths.isfinite().all() and probabilities.isfinite().all()):
+            raise FloatingPointError("the model gave a value that is not a number")
+        paths_m = above_ground(features.to_runway_frame(paths, seen, origin_m), conditions)
+        return [
+            Forecast(a.id, self.name, p / p.sum(), path)
+            for a, p, path in zip(aircraft, probabilities.cpu().double().numpy(), paths_m, strict=True)
+        ]
+
+
+@lru_cache(maxsize=1024)
+def _noise(id: str, goals: int) -> torch.Tensor:
+    """Fixed for each aircraft, so that replays repeat and paths do not shimmer from tick to tick."""
+    return torch.from_numpy(
+        np.random.default_rng(zlib.crc32(id.encode())).standard_normal((goals, PATH_STEPS, 3), np.float32)
+    )

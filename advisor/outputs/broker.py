@@ -1,0 +1,88 @@
+"""Where a broker is, and how to log in to it."""
+
+import ssl
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+import aiomqtt
+
+from advisor.domain.errors import AdvisorError
+from advisor.domain.network import split_url
+
+DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+# A broker sends the last will after one and a half of these.
+_KEEP_ALIVE_S = 10
+_TIMEOUT_S = 5
+_MAX_INCOMING = 10_000
+
+
+@dataclass(frozen=True)
+class Broker:
+    host: str
+    port: int
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    tls: ssl.SSLContext | None = None
+
+    @classmethod
+    def from_url(
+        cls,
+        url: str,
+        *,
+        username: str | None = None,
+        password: str | None = None,
+        ca_file: Path | None = None,
+        cert_file: Path | None = None,
+        key_file: Path | None = None,
+    ) -> "Broker":
+        """A login in the URL comes before the one given beside it."""
+        parts, host, port = split_url(url, "broker", DEFAULT_PORTS)
+        tls = None
+        if parts.scheme == "mqtts":
+            try:
+                tls = ssl.create_default_context(cafile=ca_file)
+                if cert_file:
+                    tls.load_cert_chain(cert_file, key_file)
+            except OSError as error:
+                files = ", ".join(str(file) for file in (ca_file, cert_file, key_file) if file)
+                raise AdvisorError(f"cannot load the TLS files {files}: {error.strerror}") from error
+        elif ca_file or cert_file:
+            raise AdvisorError("a certificate is given but the broker's URL is mqtt://; use mqtts:// for TLS")
+        username, password = (
+            unquote(parts.username or "") or username,
+            unquote(parts.password or "") or password,
+        )
+        return cls(host, port, username, password if username else None, tls)
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'mqtts' if self.tls else 'mqtt'}://{host}:{self.port}"
+
+    def client(self, will: aiomqtt.Will | None = None) -> aiomqtt.Client:
+        """Use each for one connection: a reused client can report success after a refused login."""
+        return aiomqtt.Client(
+            self.host,
+            self.port,
+            username=self.username,
+            password=self.password,
+            identifier=f"advisor-{uuid.uuid4().hex[:12]}",
+            will=will,
+            tls_context=self.tls,
+            keepalive=_KEEP_ALIVE_S,
+            timeout=_TIMEOUT_S,
+            max_queued_incoming_messages=_MAX_INCOMING,
+        )
+
+    def explain(self, error: aiomqtt.MqttError) -> str:
+        if isinstance(error, aiomqtt.MqttCodeError) and any(
+            word in str(error) for word in ("author", "password")
+        ):
+            return f"the broker at {self} refused the login; check the user name and password"
+        if "SSL" in str(error):
+            return f"TLS with the broker at {self} failed ({error}); check the port and --mqtt-ca"
+        return (
+            f"no broker at {self} ({error}); install one with `sudo apt install mosquitto`, "
+            "or give `run` the option --mqtt embedded"
+        )

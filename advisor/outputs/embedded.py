@@ -1,0 +1,44 @@
+"""A small broker inside the process, for trying things out. It listens on loopback only."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import amqtt.broker
+from amqtt.errors import BrokerError
+
+from advisor.domain.errors import AdvisorError
+from advisor.outputs.broker import DEFAULT_PORTS, Broker
+
+LOOPBACK = "127.0.0.1"
+
+
+def available_port() -> int:
+    """The usual MQTT port, or any other if that one is taken."""
+    try:
+        server = socket.create_server((LOOPBACK, DEFAULT_PORTS["mqtt"]))
+    except OSError:
+        server = socket.create_server((LOOPBACK, 0))
+    with server:
+        return server.getsockname()[1]
+
+
+@asynccontextmanager
+async def embedded_broker(port: int) -> AsyncIterator[Broker]:
+    server = amqtt.broker.Broker(
+        {
+            "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+        }
+    )
+    try:
+        await server.start()
+    except BrokerError as error:
+        raise AdvisorError(
+            f"cannot start the embedded broker: {LOOPBACK}:{port} is taken; "
+            f"if a broker runs there, use --mqtt mqtt://{LOOPBACK}:{port}"
+        ) from error
+    try:
+        yield Broker(LOOPBACK, port)
+    finally:
+        await server.shutdown()

@@ -1,0 +1,87 @@
+"""Encodes DF17 frames, and writes them as a receiver would."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from pyModeS.util import cprNL, crc
+
+from advisor.domain.airport import WGS84
+from advisor.domain.messages import Frame, Report
+from advisor.domain.units import FOOT_M, KNOT_MPS
+from advisor.feeds.beast import COUNTER_HZ
+
+_DF17 = 0x8D
+_CPR_STEPS = 2**17
+_IDENTITY_EVERY = 10
+
+
+def squitter(address: int, fields: Iterable[tuple[int, int]], first_byte: int = _DF17) -> bytes:
+    """`fields` are the 56-bit payload's (value, width) pairs, most significant first."""
+    payload = 0
+    for value, width in fields:
+        payload = payload << width | int(value) % (1 << width)
+    body = bytes([first_byte]) + address.to_bytes(3) + payload.to_bytes(7)
+    return body + crc(body.hex() + "000000").to_bytes(3)
+
+
+def position_fields(report: Report, parity: int) -> list[tuple[int, int]]:
+    span = 90 if report.on_ground else 360
+    lat_zone = span / (60 - parity)
+    lat = math.floor(report.lat / lat_zone * _CPR_STEPS + 0.5)
+    lon_zone = span / max(cprNL(lat * lat_zone / _CPR_STEPS) - parity, 1)
+    lon = math.floor(report.lon / lon_zone * _CPR_STEPS + 0.5)
+    place = [(0, 1), (parity, 1), (lat, 17), (lon, 17)]
+    if report.on_ground:
+        return [(7, 5), (0, 15), *place]
+    gnss = report.pressure_alt_m is None and report.gnss_alt_m is not None
+    alt_m, code = report.gnss_alt_m if gnss else report.pressure_alt_m, 0
+    if alt_m is not None:
+        steps = round((alt_m / FOOT_M + 1000) / 25)
+        code = steps >> 4 << 5 | 1 << 4 | steps & 15
+    return [(20 if gnss else 11, 5), (0, 3), (code, 12), *place]
+
+
+def identity_fields(callsign: str) -> list[tuple[int, int]]:
+    # The six-bit alphabet is the low bits of ASCII.
+    return [(4, 5), (1, 3), *((ord(letter), 6) for letter in callsign.upper().ljust(8)[:8])]
+
+
+def velocity_fields(before: Report, now: Report) -> list[tuple[int, int]]:
+    elapsed_s = now.time_s - before.time_s
+    track_deg, _, distance_m = WGS84.inv(before.lon, before.lat, now.lon, now.lat)
+    speed_kt, track = distance_m / elapsed_s / KNOT_MPS, math.radians(track_deg)
+
+    def signed(value: float, width: int) -> list[tuple[int, int]]:
+        return [(value < 0, 1), (min(round(abs(value)) + 1, 2**width - 1), width)]
+
+    climb = [(0, 10)]
+    if now.pressure_alt_m is not None and before.pressure_alt_m is not None:
+        climb = signed((now.pressure_alt_m - before.pressure_alt_m) / FOOT_M * 60 / elapsed_s / 64, 9)
+    east, north = signed(speed_kt * math.sin(track), 10), signed(speed_kt * math.cos(track), 10)
+    return [(19, 5), (1, 3), (0, 2), (2, 3), *east, *north, (1, 1), *climb, (0, 10)]
+
+
+def broadcast(reports: Iterable[Report]) -> Iterator[Frame]:
+    """A position for each report, even and odd in turn, with velocities and now and then the callsign."""
+    history: dict[str, tuple[int, Report]] = {}
+    for report in reports:
+        count, before = history.get(report.id, (0, report))
+        history[report.id] = count + 1, report
+        payloads = [position_fields(report, count % 2)]
+        if report.time_s > before.time_s and not report.on_ground:
+            payloads.append(velocity_fields(before, report))
+        if report.callsign and count % _IDENTITY_EVERY == 0:
+            payloads.append(identity_fields(report.callsign))
+        yield from (Frame(report.time_s, squitter(int(report.id, 16), fields)) for fields in payloads)
+
+
+def as_avr(frame: Frame) -> bytes:
+    return f"@{_counter(frame).hex()}{frame.data.hex()};\n".upper().encode()
+
+
+def as_beast(frame: Frame) -> bytes:
+    return b"\x1a3" + (_counter(frame) + b"\x80" + frame.data).replace(b"\x1a", b"\x1a\x1a")
+
+
+def _counter(frame: Frame) -> bytes:
+    return (round(frame.time_s * COUNTER_HZ) % 2**48).to_bytes(6)

@@ -1,0 +1,12 @@
+"""The settings of a training run. The defaults made the shipped weights."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int = 30_000
+    batch_size: int = 512
+    learning_rate: float = 1.5e-3
+    weight_decay: float = 0.1
+    seed: int = 0
