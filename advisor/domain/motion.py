@@ -16,6 +16,7 @@ _HORIZONTAL_FIT_S = 4.5
 # Altitude comes in steps of up to 100 ft and needs more.
 _VERTICAL_FIT_S = 9.0
 _TURN_BASELINE_S = 6.0
+_MAX_LAG_S = 6.0
 _MAX_TURN_RADPS = np.radians(10)
 _MIN_TURNING_SPEED_MPS = 10.0
 # Positions have gone on this long without an altitude: it is unknown.
@@ -45,19 +46,25 @@ def estimate_motion(windows: Floats) -> Motion:
     cross = earlier[:, 0] * velocity[:, 1] - earlier[:, 1] * velocity[:, 0]
     turn = np.arctan2(cross, (earlier * velocity).sum(axis=1)) / np.maximum(earlier_age - fit_age, 2.0)
     turn = turn.clip(-_MAX_TURN_RADPS, _MAX_TURN_RADPS) * (np.hypot(*velocity.T) > _MIN_TURNING_SPEED_MPS)
+    # A fitted line shows the track of a few seconds ago; in a turn the aircraft has come round since.
+    caught_up = (velocity[:, 0] + 1j * velocity[:, 1]) * np.exp(
+        1j * turn * (fit_age - age).clip(0, _MAX_LAG_S)
+    )
 
     alt_ages = np.where(np.isnan(windows[..., 3]), np.inf, ages)
     alt_age = alt_ages.min(axis=1).clip(max=2 * WINDOW_S)
-    alt, climb, _ = _fit_line(alt_ages, windows[..., 3:], alt_age, _VERTICAL_FIT_S, damping_s2=1.0)
+    # One step between two reports is not yet a climb.
+    damping_s2 = 6 / np.isfinite(alt_ages).sum(axis=1).clip(min=1)
+    alt, climb, _ = _fit_line(alt_ages, windows[..., 3:], alt_age, _VERTICAL_FIT_S, damping_s2)
     unknown = alt_age - age > _ALTITUDE_LIFETIME_S
     alt[unknown], climb[unknown] = np.nan, 0.0
 
-    velocity = np.hstack([velocity, climb])
+    velocity = np.column_stack([caught_up.real, caught_up.imag, climb])
     return Motion(np.hstack([xy, alt]) + velocity * age[:, None], velocity, turn, age)
 
 
 def _fit_line(
-    ages: Floats, values: Floats, around_s: Floats, width_s: float, damping_s2: float = 0.0
+    ages: Floats, values: Floats, around_s: Floats, width_s: float, damping_s2: Floats | float = 0.0
 ) -> tuple[Floats, Floats, Floats]:
     """Weighted least squares: the value at age `around_s`, its rate, and the age that the rate describes."""
     time = around_s[:, None] - ages
@@ -70,4 +77,5 @@ def _fit_line(
     mean = (weight[:, None] @ values)[:, 0]
     spread = (weight * time**2).sum(axis=1) + damping_s2 + 1e-6
     rate = ((weight * time)[:, None] @ (values - mean[:, None]))[:, 0] / spread[:, None]
-    return mean - rate * mean_time[:, None], rate, around_s - mean_time
+    skew = (weight * time * time * time).sum(axis=1) / (2 * spread)
+    return mean - rate * mean_time[:, None], rate, around_s - mean_time - skew

@@ -9,9 +9,10 @@ from advisor.domain.messages import Frame, Message
 COUNTER_HZ = 12_000_000
 _NOT_A_TIME = bytes.fromhex("ff004d4c41")  # marks MLAT and UAT
 _BYTE = rb"(?:[^\x1a]|\x1a\x1a)"
-_RECORD = re.compile(rb"\x1a(?:1%b{9}|2%b{14}|3%b{21})" % (_BYTE, _BYTE, _BYTE))
-_UNFINISHED = re.compile(rb"\x1a(?:[123]%b{0,20}\x1a?)?\Z" % _BYTE)
-_LONGEST_RECORD = 2 + 2 * 21
+# One pattern, so that the escaped bytes of a record still arriving cannot pass for a record of their own.
+_RECORD = re.compile(
+    rb"\x1a(?:1%b{9}|2%b{14}|3%b{21}|(?P<unfinished>[123]%b{0,20}\x1a?|)\Z)" % (_BYTE, _BYTE, _BYTE, _BYTE)
+)
 # Status and receiver-id records, which some receivers mix in.
 _OTHER_RECORDS = re.compile(rb"(?:\x1a[^\x1a123]%b{0,40})+" % _BYTE)
 
@@ -28,12 +29,15 @@ class BeastParser:
         self._rest = b""
 
     def feed(self, data: bytes) -> list[Message]:
-        data = self._rest + data
+        data, self._rest = self._rest + data, b""
         frames: list[Message] = []
         end = 0
         for record in _RECORD.finditer(data):
             self._skip(data[end : record.start()])
             end = record.end()
+            if record["unfinished"] is not None:
+                self._rest = record[0]
+                break
             body = record[0][2:].replace(b"\x1a\x1a", b"\x1a")
             if not any(body):
                 self.counts["heartbeats"] += 1
@@ -41,10 +45,7 @@ class BeastParser:
             self.counts["messages"] += 1
             if len(body) > 9:  # not Mode A/C
                 frames.append(Frame(counter_time_s(body[:6]), body[7:]))
-        unfinished = _UNFINISHED.search(data, max(end, len(data) - _LONGEST_RECORD))
-        keep_from = unfinished.start() if unfinished else len(data)
-        self._skip(data[end:keep_from])
-        self._rest = data[keep_from:]
+        self._skip(data[end:])
         return frames
 
     def _skip(self, data: bytes) -> None:

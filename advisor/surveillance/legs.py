@@ -7,6 +7,7 @@ from advisor.domain.scene import Conditions, Leg
 from advisor.domain.units import Floats
 
 _PATTERN_CEILING_M = 600.0
+_SLOWEST_MPS = 10.0
 _PATTERN_WIDTH_M = 3000.0
 _PATTERN_OVERRUN_M = 4000.0
 _CENTRE_LINE_M = 350.0
@@ -20,7 +21,7 @@ def name_leg(
     x, y, alt = position_m.tolist()
     vx, vy, climb = velocity_mps.tolist()
     length = airport.runway_length_m
-    if alt - conditions.field_alt_m > _PATTERN_CEILING_M or vx == vy == 0:
+    if alt - conditions.field_alt_m > _PATTERN_CEILING_M or math.hypot(vx, vy) < _SLOWEST_MPS:
         return "transit", None
     # Each end sees the aircraft from its own threshold. The one in use gets the first say.
     views = [(airport.ends[0], x, y, vx, vy), (airport.ends[1], length - x, -y, -vx, -vy)]

@@ -1,0 +1,33 @@
+# For a CUDA build of PyTorch: make setup TORCH_INDEX=
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+BIN := .venv/bin
+
+.PHONY: setup demo test lint sample
+
+setup: .venv/installed
+
+# Package metadata cannot ask for PyTorch's CPU build, so it goes in first. It outranks PyPI's CUDA build.
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --retries 1 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)'
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: setup
+	$(BIN)/advisor demo
+
+test: setup
+	@sh tests/install-servers.sh || echo "The tests that need Mosquitto or dump1090 will be skipped."
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+sample: setup
+	$(BIN)/python -m advisor.synthetic.demo_traffic > sample_feeds/synthetic_base_vs_final.avr

@@ -1,0 +1,43 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from advisor import bundled
+from advisor.domain.airport import KBTP
+from advisor.forecast.learned import LearnedForecaster
+from tests.servers import Dump1090, Mosquitto
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("ADVISOR_TEST_DATA")):
+        pytest.skip("ADVISOR_TEST_DATA does not name a folder of real recordings; see docs/development.md")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def goodflight():
+    return LearnedForecaster(bundled.MODEL, KBTP, "cpu")
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def mosquitto(stack):
+    """Not yet started, so that a test can configure it or start it late."""
+    return stack.enter_context(Mosquitto())
+
+
+@pytest.fixture
+def dump1090(stack):
+    return stack.enter_context(Dump1090())

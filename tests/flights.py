@@ -1,0 +1,51 @@
+"""Made-up flights for tests."""
+
+from collections import Counter
+
+import numpy as np
+
+from advisor.domain.airport import KBTP
+from advisor.domain.messages import Report
+from advisor.engine import Engine
+from advisor.feeds.ticks import into_ticks
+from advisor.forecast.kinematic import KinematicForecaster
+from advisor.surveillance.tracker import Tracker
+
+T0 = 1_700_000_000
+
+
+def report(second, position, id="a00001", **fields):
+    lat, lon = KBTP.to_lat_lon(np.array(position, float)).tolist()
+    return Report(T0 + second, id, lat, lon, position[2] if len(position) == 3 else None, **fields)
+
+
+def straight(start, velocity, seconds, id="a00001", **fields):
+    """`start` is the position at second 0. With two coordinates there is no pressure altitude."""
+    return [report(s, (np.array(start) + s * np.array(velocity)).tolist(), id, **fields) for s in seconds]
+
+
+def merged(*flights):
+    return sorted((r for flight in flights for r in flight), key=lambda r: r.time_s)
+
+
+def head_on(seconds=range(70), alt_b=700.0):
+    """They close at 100 m/s, meet at second 50, and are within 1,500 ft from second 45.4."""
+    return merged(
+        straight((-2000, 2500, 700), (50, 0, 0), seconds, "a00001", callsign="N1"),
+        straight((3000, 2520, alt_b), (-50, 0, 0), seconds, "a00002", callsign="N2"),
+    )
+
+
+def advisories(messages, forecaster=None):
+    engine = Engine(KBTP, forecaster or KinematicForecaster())
+    return [engine.step(tick) for tick in into_ticks(messages)]
+
+
+def alert_changes(messages, forecaster=None):
+    return [alert for advisory in advisories(messages, forecaster) for alert in advisory.alert_changes]
+
+
+def scenes(reports, drops=None):
+    """By second."""
+    tracker = Tracker(KBTP, Counter() if drops is None else drops)
+    return {tick.time_s - T0: tracker.step(tick.time_s, tick.messages) for tick in into_ticks(reports)}

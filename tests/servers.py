@@ -1,0 +1,160 @@
+"""Real servers and the real command, all on loopback."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+import paho.mqtt.client as paho
+import pytest
+
+HOST = "127.0.0.1"
+ADVISOR = [sys.executable, "-m", "advisor"]
+
+
+def free_port():
+    with socket.create_server((HOST, 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, what, patience_s=60):
+    """The patience only keeps a broken test from hanging; nothing here measures speed."""
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def program(name):
+    if path := shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin"):
+        return path
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+@contextmanager
+def running(command, **options):
+    with subprocess.Popen([str(part) for part in command], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def advisor(*arguments, **options):
+    return subprocess.run(
+        [*ADVISOR, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options
+    )
+
+
+def payloads(messages, topic):
+    return [m["payload"] for m in list(messages) if m["topic"].split("/")[2] == topic]
+
+
+def read_jsonl(path):
+    """The complete lines so far."""
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+class Mosquitto(AbstractContextManager):
+    def __init__(self):
+        self.port, self._process = free_port(), None
+        self.url = f"mqtt://{HOST}:{self.port}"
+        self._program = program("mosquitto")
+        # Readable by the user that Mosquitto becomes when root starts it.
+        self.folder = Path(tempfile.mkdtemp())
+        self.folder.chmod(0o755)
+
+    def start(self, settings="allow_anonymous true"):
+        config = self.folder / "mosquitto.conf"
+        config.write_text(f"listener {self.port} {HOST}\n{settings}\n")
+        self._process = subprocess.Popen([self._program, "-c", config], stderr=subprocess.DEVNULL)
+        wait_for(lambda: is_listening(self.port), "Mosquitto")
+
+    def stop(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+
+class Dump1090(AbstractContextManager):
+    def __init__(self):
+        self.ports = {name: free_port() for name in ("ri", "bi", "bo", "ro", "sbs")}
+        command = [program("dump1090-mutability"), "--net-only", "--quiet", "--net-bind-address", HOST]
+        command += [part for name, port in self.ports.items() for part in (f"--net-{name}-port", str(port))]
+        self._process = subprocess.Popen([*command, "--net-ro-interval", "0.05"], stdout=subprocess.DEVNULL)
+        wait_for(lambda: all(map(is_listening, self.ports.values())), "dump1090")
+
+    def connect(self, name):
+        return socket.create_connection((HOST, self.ports[name]))
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+
+@contextmanager
+def subscriber(port, prepare=lambda client: None):
+    """Gives a list that fills with every message, in the form of the JSON lines output."""
+    messages, ready = [], threading.Event()
+
+    def on_message(_client, _data, message):
+        payload = (
+            message.payload.decode() if message.topic.endswith("/status") else json.loads(message.payload)
+        )
+        messages.append(
+            {"topic": message.topic, "payload": payload, "qos": message.qos, "retain": message.retain}
+        )
+
+    client = paho.Client(paho.CallbackAPIVersion.VERSION2)
+    client.on_connect = lambda *_: client.subscribe("#", qos=1)
+    client.on_subscribe = lambda *_: ready.set()
+    client.on_message = on_message
+    prepare(client)
+    client.connect(HOST, port)
+    client.loop_start()
+    try:
+        wait_for(ready.is_set, "the subscription")
+        yield messages
+    finally:
+        client.disconnect()
+        client.loop_stop()
+
+
+@contextmanager
+def sending(sock, timed_bytes):
+    """Sends (seconds, bytes) pairs at their pace, from a thread."""
+    stop = threading.Event()
+
+    def send():
+        started = time.monotonic()
+        with suppress(OSError):
+            for at_s, data in timed_bytes:
+                if stop.wait(max(0, started + at_s - time.monotonic())):
+                    return
+                sock.sendall(data)
+
+    thread = threading.Thread(target=send)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        stop.set()
+        thread.join()
+        sock.close()

@@ -1,0 +1,130 @@
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from advisor import bundled
+from advisor.conflicts.alerter import Alerter
+from advisor.conflicts.detection import Conflict, Risk, find_conflicts
+from advisor.conflicts.settings import AlertSettings
+from advisor.domain.airport import KBTP
+from advisor.domain.forecast import Forecast
+from advisor.domain.scene import Scene
+from advisor.engine import Engine
+from advisor.feeds.recording import Recording
+from advisor.feeds.ticks import into_ticks
+from advisor.forecast.kinematic import KinematicForecaster
+from advisor.synthetic import demo_traffic
+from tests.flights import T0, alert_changes, head_on, merged, scenes, straight
+
+
+def lives(changes):
+    by_id = defaultdict(list)
+    for alert in changes:
+        by_id[alert.alert_id].append(alert)
+    return list(by_id.values())
+
+
+def test_a_head_on_pass_from_start_to_end():
+    intent, airborne = lives(alert_changes(head_on(range(-40, 90))))
+    for life, kind in ((intent, "intent"), (airborne, "airborne")):
+        assert [alert.state for alert in life] == ["raised", *["updated"] * (len(life) - 2), "cleared"]
+        assert {(alert.kind, alert.aircraft) for alert in life} == {(kind, ("a00001", "a00002"))}
+        assert all(later.time_s < earlier.expires_s for earlier, later in pairwise(life))
+        assert life[-1].reason == "resolved"
+    first = airborne[0]
+    assert first.alert_id == f"{first.time_s}-a00001-a00002"
+    assert first.time_s - T0 + first.time_to_conflict_s == 45 and first.time_to_conflict_s >= 30
+    assert (first.level, airborne[-2].level) == ("caution", "warning")
+    assert "N1" in first.text and "N2" in first.text
+
+
+def test_aircraft_well_apart_or_on_the_ground_raise_nothing():
+    assert alert_changes(head_on(alt_b=900.0)) == []
+    taxiing = straight((900, 60, 380), (-5, 0, 0), range(60), "a00002")
+    assert alert_changes(merged(straight((-1000, 0, 400), (35, 0, 0), range(60)), taxiing)) == []
+
+
+@pytest.mark.parametrize(("alt_m", "alerts"), [(700, True), (9000, False)])
+def test_an_unknown_altitude_is_not_zero(alt_m, alerts):
+    unknown = straight((3000, 2520), (-50, 0), range(50), "a00002", gnss_alt_m=1000.0)
+    changes = alert_changes(merged(straight((-2000, 2500, alt_m), (50, 0, 0), range(50)), unknown))
+    assert any(alert.kind == "airborne" and "altitude unknown" in alert.text for alert in changes) == alerts
+
+
+def test_losing_an_aircraft_is_not_called_resolved():
+    reports = [r for r in head_on() if r.id == "a00001" or r.time_s < T0 + 15]
+    assert {alert.reason for alert in alert_changes(reports) if alert.state == "cleared"} == {"track_lost"}
+
+
+def test_probability_is_the_weight_of_the_candidate_pairs_that_meet():
+    scene = scenes(head_on())[10]
+    forecasts = [
+        Forecast(
+            f.id,
+            "test",
+            np.array([p, 1 - p]),
+            np.concatenate([f.paths_m, f.paths_m + np.array([0, 0, rise])]),
+        )
+        for f, p, rise in zip(KinematicForecaster().forecast(scene), (0.8, 0.6), (500, 1000), strict=True)
+    ]
+    (conflict,) = find_conflicts(scene, forecasts, AlertSettings())
+    assert conflict.soon == pytest.approx((0.48, 35.4), abs=0.05)
+
+
+def test_a_wavering_probability_gives_one_alert_and_a_blip_none():
+    start, settings = scenes(head_on())[10], AlertSettings()
+
+    def states(shares):
+        alerter, changes = Alerter(KBTP, settings), []
+        for second, share in enumerate(shares):
+            conflict = Conflict(start.aircraft, Risk(share * settings.airborne_probability, 35), Risk(0, 35))
+            changes += alerter.step(Scene(second, start.aircraft, start.conditions), [conflict])
+        return [alert.state for alert in changes if alert.state != "updated"]
+
+    assert states([1.1, 1.1, *[0.9, 0, 0, 0, 1.1, 1.1] * 10, *[0] * 10]) == ["raised", "cleared"]
+    assert states([0, 1.2, 0, 0, 1.2, 0]) == []
+
+
+class Wrong(KinematicForecaster):
+    def forecast(self, scene):
+        return [
+            Forecast(f.id, "wrong", f.probabilities, f.paths_m + 9000 * i)
+            for i, f in enumerate(super().forecast(scene))
+        ]
+
+
+class Broken(KinematicForecaster):
+    def forecast(self, scene):
+        raise RuntimeError("out of memory")
+
+
+@pytest.mark.parametrize("forecaster", [Wrong(), Broken()])
+def test_a_collision_is_warned_of_whatever_the_model_does(forecaster):
+    assert any(a.level == "warning" and a.time_s < T0 + 40 for a in alert_changes(head_on(), forecaster))
+
+
+def test_time_running_backward_clears_alerts_and_starts_afresh():
+    engine = Engine(KBTP, KinematicForecaster())
+    ticks = list(into_ticks(head_on(range(30))))
+    active = [engine.step(tick) for tick in ticks][-1].active_alerts
+    again = engine.step(ticks[0])
+    assert active and [(a.alert_id, a.reason) for a in again.alert_changes] == [
+        (a.alert_id, "stopped") for a in active
+    ]
+    assert not any(aircraft.confirmed for aircraft in again.scene.aircraft)
+
+
+def test_base_against_final_is_seen_earlier_than_by_straight_lines(goodflight):
+    seconds = np.arange(demo_traffic.DURATION_S)
+    apart = demo_traffic.TURNING_BASE.positions_m(seconds) - demo_traffic.STRAIGHT_IN.positions_m(seconds)
+    entry_s = 3600 + seconds[(np.hypot(apart[:, 0], apart[:, 1]) < 457) & (abs(apart[:, 2]) < 137)][0]
+
+    def raised(forecaster):
+        changes = alert_changes(Recording(bundled.DEMO_RECORDING), forecaster)
+        return [alert for alert in changes if (alert.kind, alert.state) == ("airborne", "raised")]
+
+    (alert,) = raised(goodflight)
+    assert alert.aircraft == ("f00a01", "f00a02") and "final" in alert.text
+    assert alert.time_s <= entry_s - 30 and alert.time_s < raised(None)[0].time_s
