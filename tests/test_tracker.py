@@ -98,3 +98,14 @@ def test_far_traffic_is_counted_and_left_out():
     drops = Counter()
     assert not scenes(straight((80_000, 0, 900), (50, 0, 0), range(5)), drops)[4].aircraft
     assert drops == {"out_of_range": 5}
+
+
+def test_the_last_circuit_is_remembered_across_a_gap_and_is_wholly_past():
+    def on_circuit(second):
+        return [730 + 2000 * np.sin(second * np.pi / 150), 2000 * np.cos(second * np.pi / 150), 700]
+
+    by_second = scenes([report(s, on_circuit(s)) for s in range(360) if not 220 < s < 290])
+    assert np.isnan(by_second[200].aircraft[0].precedent_m).all()
+    (aircraft,) = by_second[350].aircraft
+    assert aircraft.followed_s == 348
+    assert aircraft.precedent_m == pytest.approx(np.array([on_circuit(s) for s in range(50, 171, 10)]), abs=60)

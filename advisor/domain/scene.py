@@ -17,6 +17,10 @@ class Aircraft:
     id: str
     callsign: str | None
     window: Floats  # see domain.motion
+    # What it did when last in this place on this heading, as a forecast's path; NaN where unknown.
+    precedent_m: Floats
+    # Since it was first heard near the field on this visit.
+    followed_s: int
     position_m: Floats  # x, y, pressure altitude (NaN where unknown)
     velocity_mps: Floats
     turn_radps: float

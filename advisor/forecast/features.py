@@ -1,47 +1,37 @@
 """Windows to network inputs, and network outputs to the runway frame. Training and serving share this."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 
 from advisor.domain.motion import WINDOW_S, estimate_motion
-from advisor.domain.scene import Conditions
+from advisor.domain.scene import Aircraft, Conditions
 from advisor.domain.units import Floats, Ints
 from advisor.nets.layers import rotate
 from advisor.nets.observation import Observation
 
-# Columns of the conditions table.
-FIELD_ALT, FIELD_ALT_OBSERVED, RUNWAY_FLOW, WIND_X, WIND_Y, WIND_KNOWN = range(6)
+# Columns of the context table.
+FIELD_ALT, FIELD_ALT_OBSERVED, RUNWAY_FLOW, FOLLOWED_S, WIND_X, WIND_Y, WIND_KNOWN = range(7)
 _HISTORY_AGES_S = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 21, 24, 28, 32, 36, 39.0])
 # Slower than this, the track over the ground is noise.
 _MIN_HEADING_SPEED_MPS = 1.5
 _POSITION_WAVES_PER_KM = np.array([0.7, 1.5, 3.0])
 
 
-def conditions_table(conditions: Sequence[Conditions]) -> Floats:
-    return np.array(
-        [
-            (
-                c.field_alt_m,
-                c.field_alt_observed,
-                c.runway_flow,
-                *(c.wind_mps or (0, 0)),
-                c.wind_mps is not None,
-            )
-            for c in conditions
-        ],
-        float,
-    )
+def context_row(aircraft: Aircraft, conditions: Conditions) -> tuple[float, ...]:
+    field = conditions.field_alt_m, conditions.field_alt_observed, conditions.runway_flow
+    wind = (*conditions.wind_mps, 1) if conditions.wind_mps else (0, 0, 0)
+    return *field, aircraft.followed_s, *wind
 
 
-def observe(windows: Floats, conditions: Floats, tick: Ints, centre_m: Floats) -> tuple[Observation, Floats]:
+def observe(
+    windows: Floats, precedents: Floats, context: Floats, tick: Ints, centre_m: Floats
+) -> tuple[Observation, Floats]:
     """The network's view of N aircraft, and the (N, 3) positions that its paths start from."""
     motion = estimate_motion(windows)
     origin, speed = motion.position_m.copy(), motion.speed_mps
     # Only aircraft on the ground come here without an altitude.
     alt_known = ~np.isnan(origin[:, 2])
-    origin[~alt_known, 2] = conditions[~alt_known, FIELD_ALT]
+    origin[~alt_known, 2] = context[~alt_known, FIELD_ALT]
     velocity = motion.velocity_mps[:, 0] + 1j * motion.velocity_mps[:, 1]
     heading = np.where(speed > _MIN_HEADING_SPEED_MPS, velocity / (speed + 1e-9), 1)
 
@@ -55,10 +45,15 @@ def observe(windows: Floats, conditions: Floats, tick: Ints, centre_m: Floats) -
     scale_m = np.stack([25 + 12 * _HISTORY_AGES_S] * 2 + [20 + 2 * _HISTORY_AGES_S], axis=-1)
     heard = ~np.isnan(ages)
 
+    # The earlier pass: how far it lay from here, then its steps.
+    steps = np.diff(precedents[:, ::2], axis=1, prepend=origin[:, None]) / (600, 600, 80)
+    own_steps = (steps[..., 0] + 1j * steps[..., 1]) * heading.conj()[:, None]
+    precedent = np.nan_to_num(np.hstack([own_steps.real, own_steps.imag, steps[..., 2]]))
+
     x, y = (origin[:, :2] - centre_m).T / 1000
-    height = (origin[:, 2] - conditions[:, FIELD_ALT]) / 1000
+    height = (origin[:, 2] - context[:, FIELD_ALT]) / 1000
     place = (x + 1j * y) * heading.conj()
-    wind = (conditions[:, WIND_X] + 1j * conditions[:, WIND_Y]) / 4
+    wind = (context[:, WIND_X] + 1j * context[:, WIND_Y]) / 4
     own_wind = wind * heading.conj()
     waves = np.hstack([x[:, None] * _POSITION_WAVES_PER_KM, y[:, None] * _POSITION_WAVES_PER_KM])
     features = np.column_stack(
@@ -67,13 +62,14 @@ def observe(windows: Floats, conditions: Floats, tick: Ints, centre_m: Floats) -
             heard.reshape(len(x), 8, -1).mean(axis=2),
             np.nanmax(ages, axis=1) / WINDOW_S,
             motion.age_s / 5,
+            *(precedent, ~np.isnan(precedents[:, 0, 0]), np.tanh(context[:, [FOLLOWED_S]] / (100, 600))),
             *(speed / 15 - 2.5, np.tanh(speed / 5), motion.velocity_mps[:, 2] / 2, motion.turn_radps * 20),
             *(x / 1.5, y, np.tanh(y * 4), np.tanh(y * 25), place.real / 1.5, place.imag),
             *(np.sin(waves), np.cos(waves)),
             *(2 * heading.real, 2 * heading.imag, np.tanh(6 * heading.imag)),
-            *(height * 6 - 1, np.tanh(height * 15), alt_known, conditions[:, FIELD_ALT_OBSERVED]),
-            *(conditions[:, RUNWAY_FLOW], conditions[:, RUNWAY_FLOW] * heading.real),
-            *(wind.real, wind.imag, own_wind.real, own_wind.imag, conditions[:, WIND_KNOWN]),
+            *(height * 6 - 1, np.tanh(height * 15), alt_known, context[:, FIELD_ALT_OBSERVED]),
+            *(context[:, RUNWAY_FLOW], context[:, RUNWAY_FLOW] * heading.real),
+            *(wind.real, wind.imag, own_wind.real, own_wind.imag, context[:, WIND_KNOWN]),
         ]
     ).clip(-8, 8)
     position, direction = np.column_stack([x, y, height]), np.column_stack([heading.real, heading.imag])

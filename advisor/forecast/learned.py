@@ -60,7 +60,8 @@ class LearnedForecaster:
     def _predict(self, aircraft: Sequence[Aircraft], conditions: Conditions) -> list[Forecast]:
         seen, origin_m = features.observe(
             np.stack([a.window for a in aircraft]),
-            features.conditions_table([conditions]).repeat(len(aircraft), axis=0),
+            np.stack([a.precedent_m for a in aircraft]),
+            np.array([features.context_row(a, conditions) for a in aircraft]),
             np.zeros(len(aircraft), np.int64),
             self._airport.centre_m,
         )

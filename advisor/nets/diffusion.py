@@ -16,9 +16,9 @@ _LEVEL_FEATURES = 8
 class PathGenerator(nn.Module):
     """Predicts the clean path from a noisy one. It shares no encoder with the goal stage."""
 
-    def __init__(self, features: int, width: int, depth: int, dropout: float) -> None:
+    def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(nn.Linear(features, width), ResidualMlp(width, 1, dropout))
+        self.encoder = nn.Sequential(nn.Linear(features, width), ResidualMlp(width, 1))
         self.inputs = nn.Linear(3 * PATH_STEPS + 3 * len(GOAL_STEPS) + 1 + _LEVEL_FEATURES, width)
         self.denoiser = nn.Sequential(ResidualMlp(width, depth), nn.Linear(width, 3 * PATH_STEPS))
 

@@ -14,23 +14,27 @@ _ATTENTION_HEADS = 4
 
 
 class GoalEstimator(nn.Module):
-    def __init__(self, features: int, width: int, depth: int, goals: int, dropout: float) -> None:
+    def __init__(self, features: int, width: int, depth: int, goals: int) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(nn.Linear(features, width), ResidualMlp(width, depth, dropout))
+        self.encoder = nn.Sequential(nn.Linear(features, width), ResidualMlp(width, depth))
         # A waypoint is an offset in the own frame (3), plus one in the runway frame (2), plus a pull to the
         # runway's centre (2): some goals follow from the heading, and some are places.
         self.waypoints = nn.Linear(width, goals * WAYPOINTS * 7)
-        self.score = nn.Linear(width, goals)
+        self.scores = nn.Linear(width, 2 * goals)
 
     def forward(self, seen: Observation) -> tuple[Tensor, Tensor, Tensor]:
-        """The encoding (N, W), goals in the own frame (N, G, WAYPOINTS, 3), and their logits (N, G)."""
+        """The encoding (N, W), goals in the own frame (N, G, WAYPOINTS, 3), and their scores (N, 2, G).
+
+        The first score is the logit of being the nearest goal. The second is the worth of keeping the goal:
+        an unlikely one can be worth much, if no other comes near it.
+        """
         hidden = self.encoder(seen.features)
         own, shift, pull = (
             self.waypoints(hidden).float().view(len(hidden), -1, WAYPOINTS, 7).split([3, 2, 2], -1)
         )
         fixed = nn.functional.pad(0.5 * shift - 0.2 * pull * seen.position[:, None, None, :2], (0, 1))
         goals = own * own.new_tensor(AXIS_SCALE) + unrotate(fixed, seen.heading)
-        return hidden, goals, self.score(hidden).float()
+        return hidden, goals, self.scores(hidden).float().unflatten(1, (2, -1))
 
 
 class GoalCropper(nn.Module):
@@ -45,13 +49,13 @@ class GoalCropper(nn.Module):
             nn.Linear(social_width, social_width + _ATTENTION_HEADS),
         )
         self.rescore = nn.Sequential(
-            nn.Linear(2 * social_width, social_width), nn.SiLU(), nn.Linear(social_width, goals)
+            nn.Linear(2 * social_width, social_width), nn.SiLU(), nn.Linear(social_width, 2 * goals)
         )
 
-    def forward(self, seen: Observation, hidden: Tensor, goals: Tensor, logits: Tensor) -> Tensor:
-        """The joint logits, (N, G)."""
+    def forward(self, seen: Observation, hidden: Tensor, goals: Tensor, scores: Tensor) -> Tensor:
+        """The joint scores, (N, 2, G)."""
         count = len(hidden)
-        likeliest = goals.detach().take_along_dim(logits.topk(_GRAPH_GOALS).indices[..., None, None], 1)
+        likeliest = goals.detach().take_along_dim(scores[:, 0].topk(_GRAPH_GOALS).indices[..., None, None], 1)
         routes = rotate(likeliest, seen.heading) + seen.position[:, None, None]
         me, other = conflict_graph(routes, seen.tick)
 
@@ -68,7 +72,7 @@ class GoalCropper(nn.Module):
         # The ones are each aircraft's attention to itself, which brings no news.
         total = weight.new_ones(count, _ATTENTION_HEADS, 1).index_add(0, me, weight)
         social = value.new_zeros(count, *value.shape[1:]).index_add(0, me, weight * value) / total
-        return logits + self.rescore(torch.cat([node, social.flatten(1)], 1)).float()
+        return scores + self.rescore(torch.cat([node, social.flatten(1)], 1)).float().view_as(scores)
 
 
 def conflict_graph(routes: Tensor, tick: Tensor) -> tuple[Tensor, Tensor]:

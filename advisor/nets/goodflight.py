@@ -14,6 +14,9 @@ _GOAL_DROPOUT = 0.1
 # The goals that are cropped away still learn a little, so that they can earn a place.
 _CROPPED_GOAL_WEIGHT = 0.1
 _SCORE_WEIGHT = 0.05
+_WAYPOINT_WEIGHTS = (0.15, 0.2, 0.65)
+# Per km. It spends some goals on what is rare, such as leaving the pattern.
+_LARGE_MISS_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,11 @@ class Architecture:
     features: int
     goals: int = 30
     candidates: int = 20
-    goal_width: int = 384
+    goal_width: int = 256
     goal_depth: int = 4
     social_width: int = 64
-    path_width: int = 256
+    path_width: int = 192
     path_depth: int = 2
-    dropout: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,9 @@ class GooDFlight(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = a = architecture
-        self.estimator = GoalEstimator(a.features, a.goal_width, a.goal_depth, a.goals, a.dropout)
+        self.estimator = GoalEstimator(a.features, a.goal_width, a.goal_depth, a.goals)
         self.cropper = GoalCropper(a.goal_width, a.social_width, a.goals)
-        self.generator = PathGenerator(a.features, a.path_width, a.path_depth, a.dropout)
+        self.generator = PathGenerator(a.features, a.path_width, a.path_depth)
 
     @torch.inference_mode()
     def predict(self, seen: Observation, noise: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor]:
@@ -51,8 +53,11 @@ class GooDFlight(nn.Module):
 
         `noise` is (N, goals, PATH_STEPS, 3): each goal keeps its own, so paths hold still when ranks change.
         """
-        hidden, goals, logits = self.estimator(seen)
-        logits, kept = self.cropper(seen, hidden, goals, logits).topk(self.architecture.candidates)
+        hidden, goals, alone = self.estimator(seen)
+        chance, worth = self.cropper(seen, hidden, goals, alone).unbind(1)
+        kept = worth.topk(self.architecture.candidates).indices
+        logits, order = chance.gather(1, kept).sort(descending=True)
+        kept = kept.gather(1, order)
         goals, noise = (tensor.take_along_dim(kept[..., None, None], 1) for tensor in (goals, noise))
         paths = self.generator.sample(
             seen.features, goals, noise * sampling.temperature, sampling.steps, sampling.guidance
@@ -64,22 +69,26 @@ class GooDFlight(nn.Module):
 
         The goal nearest the truth takes the gradient, shared with its rivals by `softness_km`.
         """
-        hidden, goals, logits = self.estimator(seen)
-        joint = self.cropper(seen, hidden, goals, logits)
-        goal_trust = trust[:, GOAL_STEPS] * trust.new_tensor([0.25, 0.25, 0.5])
+        hidden, goals, alone = self.estimator(seen)
+        chance, worth = self.cropper(seen, hidden, goals, alone).unbind(1)
+        kept = worth.topk(self.architecture.candidates).indices
+        goal_trust = trust[:, GOAL_STEPS] * trust.new_tensor(_WAYPOINT_WEIGHTS)
         error = (distance(goals, future[:, None, GOAL_STEPS]) * goal_trust[:, None]).sum(-1)
-        kept_error = error.gather(1, joint.topk(self.architecture.candidates).indices)
+        kept_error = error.gather(1, kept)
+        nearest, nearest_kept = ((-e.detach() / softness_km).softmax(-1) for e in (error, kept_error))
 
-        def nearest(errors: Tensor) -> Tensor:
-            return (-errors.detach() / softness_km).softmax(-1)
-
-        goal_loss = (nearest(kept_error) * kept_error).sum(-1)
-        goal_loss = goal_loss + _CROPPED_GOAL_WEIGHT * (nearest(error) * error).sum(-1)
-        # A future that is cut short says little about which goal was right.
-        surprise = -(nearest(error) * (joint.log_softmax(-1) + 0.2 * logits.log_softmax(-1))).sum(-1)
-        best_goal = goals.detach()[torch.arange(len(goals)), error.argmin(1)]
+        goal_loss = (nearest_kept * (kept_error + _LARGE_MISS_WEIGHT * kept_error**2)).sum(-1)
+        goal_loss = goal_loss + _CROPPED_GOAL_WEIGHT * (nearest * error).sum(-1)
+        score_loss = (
+            _cross_entropy(chance.gather(1, kept), nearest_kept)
+            + 0.2 * _cross_entropy(alone[:, 0], nearest)
+            + 3 * _cross_entropy(worth, _gain(error.detach(), kept))
+        )
+        best = kept.gather(1, kept_error.argmin(1, keepdim=True))
+        best_goal = goals.detach().take_along_dim(best[..., None, None], 1)[:, 0]
         path_loss = self._path_loss(seen.features, best_goal, future, trust)
-        return (goal_loss + _SCORE_WEIGHT * surprise * goal_trust.sum(-1) + path_loss).mean()
+        # A future that is cut short says little about which goal was right.
+        return (goal_loss + _SCORE_WEIGHT * score_loss * goal_trust.sum(-1) + path_loss).mean()
 
     def _path_loss(self, features: Tensor, goal: Tensor, future: Tensor, trust: Tensor) -> Tensor:
         # A path with holes cannot be noised, so it trains the step that starts from noise alone.
@@ -88,3 +97,14 @@ class GooDFlight(nn.Module):
         has_goal = (torch.rand_like(level) > _GOAL_DROPOUT).float()
         clean = self.generator(self.generator.encoder(features), noisy, level, goal, has_goal)
         return (distance(to_path(clean), future) * trust).mean(-1)
+
+
+def _gain(error: Tensor, kept: Tensor) -> Tensor:
+    """By how much each goal (N, G) beats the best of the other kept goals."""
+    best, second = error.gather(1, kept).topk(2, largest=False).values.split(1, dim=1)
+    rival = best.expand_as(error).scatter(1, kept, second.expand_as(kept))
+    return (rival - error).clamp(min=0)
+
+
+def _cross_entropy(logits: Tensor, weights: Tensor) -> Tensor:
+    return -(weights * logits.log_softmax(-1)).sum(-1)

@@ -5,14 +5,13 @@ from torch import Tensor, nn
 
 
 class ResidualMlp(nn.Module):
-    def __init__(self, width: int, depth: int, dropout: float = 0.0) -> None:
+    def __init__(self, width: int, depth: int) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.LayerNorm(width),
                 nn.Linear(width, width),
                 nn.SiLU(),
-                nn.Dropout(dropout),
                 nn.Linear(width, width),
             )
             for _ in range(depth)

@@ -12,6 +12,7 @@ from advisor.domain.motion import estimate_motion
 from advisor.domain.scene import Aircraft, Leg, Scene
 from advisor.surveillance.field import FieldObserver
 from advisor.surveillance.legs import name_leg
+from advisor.surveillance.logbook import MEMORY_S, Logbook
 from advisor.surveillance.track import Fix, Track
 
 DEFAULT_RANGE_M = 50_000.0
@@ -19,6 +20,9 @@ COAST_S = 20
 # Aircraft on the ground are heard less often, and do not get far.
 GROUND_COAST_S = 35
 MAX_TRACKS = 1000
+_FRESH_S = 3
+# As far as the training data reaches, so that time in the logbook means the same here as there.
+_LOGGED_RANGE_M = 6000.0
 
 
 class Tracker:
@@ -27,6 +31,8 @@ class Tracker:
         self._drops = drops
         self._range_m = range_m
         self._tracks: dict[str, Track] = {}
+        # These outlive tracks, which end whenever a landing hides the aircraft from the receiver.
+        self._logbooks: dict[str, Logbook] = {}
         self._field = FieldObserver(airport)
 
     def step(self, time_s: int, reports: Sequence[Report]) -> Scene:
@@ -37,6 +43,7 @@ class Tracker:
             for id, track in sorted(self._tracks.items())
             if time_s - track.last.time_s <= (GROUND_COAST_S if track.on_ground else COAST_S)
         }
+        self._logbooks = {id: book for id, book in self._logbooks.items() if time_s - book.last_s < MEMORY_S}
         aircraft = self._describe(time_s) if self._tracks else ()
         return Scene(time_s, aircraft, self._field.conditions(time_s))
 
@@ -75,6 +82,10 @@ class Tracker:
             position, velocity = motion.position_m[i], motion.velocity_mps[i]
             track.on_ground = bool(on_ground[i])
             track.velocity_mps = (velocity[0], velocity[1]) if track.confirmed else None
+            logbook = self._logbooks.get(id) or Logbook(time_s)
+            if track.confirmed and motion.age_s[i] < _FRESH_S and math.hypot(*position[:2]) < _LOGGED_RANGE_M:
+                self._logbooks[id] = logbook
+                logbook.note(time_s, position, velocity)
             leg: Leg
             leg, runway = (
                 ("ground", None)
@@ -86,6 +97,8 @@ class Tracker:
                     id=id,
                     callsign=track.callsign,
                     window=windows[i],
+                    precedent_m=logbook.precedent(time_s, position, velocity),
+                    followed_s=time_s - logbook.first_s,
                     position_m=position,
                     velocity_mps=velocity,
                     turn_radps=float(motion.turn_radps[i]),

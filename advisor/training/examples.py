@@ -13,7 +13,7 @@ from advisor.domain.messages import Report
 from advisor.domain.units import Ints
 from advisor.feeds.ticks import into_ticks
 from advisor.feeds.trajair import TrajAirScene
-from advisor.forecast.features import conditions_table
+from advisor.forecast.features import context_row
 from advisor.nets.checkpoint import Airspace
 from advisor.surveillance.tracker import Tracker
 from advisor.training.futures import flown_path
@@ -27,16 +27,19 @@ class Examples:
     """One row for each aircraft at each tick, in tick order."""
 
     windows: NDArray[np.float32]  # (N, WINDOW_S, 4)
-    conditions: NDArray[np.float32]  # (N, 6); see forecast.features
+    precedents: NDArray[np.float32]  # (N, 1 + steps, 3)
+    context: NDArray[np.float32]  # (N, 7); see forecast.features
     futures: NDArray[np.float32]  # (N, steps, 4): x, y, altitude, trust
     tick: Ints
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(self.windows[rows], self.conditions[rows], self.futures[rows], self.tick[rows])
+        return Examples(
+            self.windows[rows], self.precedents[rows], self.context[rows], self.futures[rows], self.tick[rows]
+        )
 
 
 def build_examples(archives: Iterable[Iterable[TrajAirScene]]) -> Examples:
-    windows, conditions, futures, ticks = [], [], [], []
+    windows, precedents, context, futures, ticks = [], [], [], [], []
     tick_number = 0
     for scenes in archives:
         tracker = Tracker(KBTP, Counter())
@@ -58,9 +61,14 @@ def build_examples(archives: Iterable[Iterable[TrajAirScene]]) -> Examples:
                     future = path[np.minimum(tick.time_s - start_s + OFFSETS_S[1:], len(path) - 1)]
                     if future[:, 3].any() and (aircraft.on_ground or not np.isnan(aircraft.position_m[2])):
                         windows.append(aircraft.window.astype(np.float32))
-                        conditions.append(with_wind)
+                        precedents.append(aircraft.precedent_m)
+                        context.append(context_row(aircraft, with_wind))
                         futures.append(future)
                         ticks.append(tick_number)
     return Examples(
-        np.array(windows), conditions_table(conditions).astype(np.float32), np.array(futures), np.array(ticks)
+        np.array(windows),
+        np.array(precedents, np.float32),
+        np.array(context, np.float32),
+        np.array(futures),
+        np.array(ticks),
     )

@@ -8,5 +8,5 @@ class Recipe:
     steps: int = 30_000
     batch_size: int = 512
     learning_rate: float = 1.5e-3
-    weight_decay: float = 0.1
+    weight_decay: float = 0.3
     seed: int = 0
