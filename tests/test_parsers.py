@@ -108,3 +108,9 @@ def test_spellings_of_one_moment(text):
 def test_times_that_would_be_a_guess_are_refused(text):
     with pytest.raises(ValueError, match="time"):
         fields.time_s(text)
+
+
+@pytest.mark.parametrize("separator", [";", "\t", '","'])
+def test_sbs_saved_by_a_spreadsheet(separator):
+    line = SBS.format(1000, 40.5, -80.25, -1)
+    assert read_sbs(line.replace(",", separator)) == read_sbs(line)

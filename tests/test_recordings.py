@@ -59,6 +59,8 @@ def test_track_csv_as_people_save_it(read, content):
         (CLEAN.replace("alt_ft", "height"), "lacks alt_ft"),
         (CLEAN.replace("171050400", "03/04/2024 12:00:0"), "line 2: time .* leaves the date open"),
         (CLEAN.replace(".", ","), "line 2: the row's cells do not match"),
+        (CLEAN + "".join(f"2024-03-15 12:01,a1,40.{i},-79,900\n" for i in range(60)), "seconds rounded away"),
+        (CLEAN.replace("171050400", "1.710.504.00"), "thousands separators"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         ("", "empty"),
         ("Dear diary", "unknown format"),

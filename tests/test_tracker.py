@@ -108,4 +108,6 @@ def test_the_last_circuit_is_remembered_across_a_gap_and_is_wholly_past():
     assert np.isnan(by_second[200].aircraft[0].precedent_m).all()
     (aircraft,) = by_second[350].aircraft
     assert aircraft.followed_s == 348
-    assert aircraft.precedent_m == pytest.approx(np.array([on_circuit(s) for s in range(50, 171, 10)]), abs=60)
+    assert aircraft.precedent_m == pytest.approx(
+        np.array([on_circuit(s) for s in range(50, 171, 10)]), abs=60
+    )

@@ -65,10 +65,10 @@ def convert(
             raise AdvisorError(f"{path}: no message in it gives a position")
         staged.seek(0)
         if str(out) == "-":
-            shutil.copyfileobj(staged, sys.stdout)
+            shutil.copyfileobj(staged.buffer, sys.stdout.buffer)
         else:
-            with out.open("w", encoding="utf-8") as file:
-                shutil.copyfileobj(staged, file)
+            with out.open("wb") as file:
+                shutil.copyfileobj(staged.buffer, file)
     log.info("converted", format=recording.format, rows=rows, drops=dict(drops + recording.drops))
 
 

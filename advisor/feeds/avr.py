@@ -12,7 +12,9 @@ from advisor.feeds.parser import Heartbeat
 
 _FRAME = r"[0-9a-f]{28}|[0-9a-f]{14}"
 _AVR = re.compile(rf"(?:\*|@([0-9a-f]{{12}}))({_FRAME}|[0-9a-f]{{4}});", re.IGNORECASE)
-_ROW = re.compile(rf'"?(\d+(?:[.,]\d+)?)"?\s*[,;\t]\s*"?({_FRAME})"?\s*(?:[,;\t].*)?', re.IGNORECASE)
+_ROW = re.compile(
+    rf'"?(\d+(?:[.,]\d+)?(?:e\+?\d+)?)"?\s*[,;\t]\s*"?({_FRAME})"?\s*(?:[,;\t].*)?', re.IGNORECASE
+)
 
 
 def read_avr(line: str) -> Frame | Heartbeat | None:

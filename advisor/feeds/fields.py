@@ -10,6 +10,7 @@ from advisor.domain.units import FOOT_M
 _ADDRESS = re.compile(r"(~?)(?:0x)?([0-9a-f]{1,6})")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,\s'\u2019]\d{3}([.,]\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([,.\s'\u2019]\d{3})+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _LATEST_TIME_S = 2**33
 MAX_CALLSIGN = 16
@@ -46,6 +47,8 @@ def time_s(text: str) -> float:
     """Unix seconds or a date and time, which is UTC unless it says otherwise."""
     if _NUMBER.fullmatch(text):
         return number(text, "time in Unix seconds", 0, _LATEST_TIME_S)
+    if _GROUPED.fullmatch(text):
+        raise ValueError(f"time {text!r} has thousands separators; save it without them")
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -16,7 +16,7 @@ from typing import IO
 import structlog
 
 from advisor.domain.errors import AdvisorError
-from advisor.domain.messages import Message, Source
+from advisor.domain.messages import Message, Report, Source
 from advisor.feeds import avr, track_csv, trajair
 from advisor.feeds.beast import BeastParser
 from advisor.feeds.parser import LineParser, LineReader
@@ -36,6 +36,8 @@ _LINE_FORMATS: dict[str, LineReader] = {
 _HEAD_BYTES = 65_536
 _MAX_LINE_CHARACTERS = 65_536
 _BAD_ROWS_TO_NAME = 5
+# An aircraft broadcasts two positions a second.
+_MAX_PLACES_AT_ONE_TIME = 5
 
 
 @dataclass(frozen=True)
@@ -156,9 +158,9 @@ class Recording:
             raise AdvisorError(f"{self.path}: {error}") from error
 
     @cached_property
-    def _tracks(self) -> list[Message]:
+    def _tracks(self) -> list[Report]:
         """Held in memory, because the rows may be in any order."""
-        reports: list[Message] = []
+        reports: list[Report] = []
         problems: list[str] = []
         for number, row in self._rows(self._lines()):
             try:
@@ -170,6 +172,9 @@ class Recording:
         # A few bad rows are damage. Many are a misread column, and what is left would mislead.
         if problems and (not reports or self.drops["garbage"] > max(1, math.ceil(len(reports) / 20))):
             raise AdvisorError(f"{problems[0]} ({self.drops['garbage']} unreadable rows)")
+        places = {(r.id, r.time_s, r.lat, r.lon) for r in reports}
+        if len(places) > _MAX_PLACES_AT_ONE_TIME * len({place[:2] for place in places}):
+            raise AdvisorError(f"{self.path}: many positions share one time; were the seconds rounded away?")
         for problem in problems:
             log.warning("row skipped", reason=problem)
         return sorted(reports, key=lambda report: report.time_s)

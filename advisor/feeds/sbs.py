@@ -6,7 +6,8 @@ from advisor.domain.messages import Identity, Report
 from advisor.feeds import fields
 from advisor.feeds.parser import Heartbeat
 
-_FIELDS = 22
+# One past the longitude, so that a cut-off line cannot give a wrong position.
+_FIELDS = 17
 _SURFACE_POSITION = "2"
 _HOUSEKEEPING = {"SEL", "ID", "AIR", "STA", "CLK"}
 
@@ -14,7 +15,7 @@ _HOUSEKEEPING = {"SEL", "ID", "AIR", "STA", "CLK"}
 def read_sbs(line: str) -> Report | Identity | Heartbeat | None:
     if not line:
         return Heartbeat()
-    cells = [cell.strip() for cell in line.upper().split(",")]
+    cells = [cell.strip(' "') for cell in line.upper().split(max(",;\t", key=line.count))]
     if cells[0] in _HOUSEKEEPING:
         return None
     if cells[0] != "MSG" or len(cells) < _FIELDS:
@@ -34,6 +35,6 @@ def read_sbs(line: str) -> Report | Identity | Heartbeat | None:
         fields.number(lon, "longitude", -180, 180),
         pressure_alt_m=None if geometric else alt_m,
         gnss_alt_m=alt_m if geometric else None,
-        on_ground=cells[21] in ("-1", "1") or cells[1] == _SURFACE_POSITION,
+        on_ground=cells[21:22] in (["-1"], ["1"]) or cells[1] == _SURFACE_POSITION,
         callsign=callsign,
     )
