@@ -3,11 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from advisor.conflicts.geometry import entry_times_s
+from advisor.conflicts.geometry import Segments, entry_times_s
 from advisor.domain.airport import KBTP
 from advisor.domain.forecast import OFFSETS_S
 
-ALL_SEGMENTS = np.ones(12, bool)
+
+def entry_s(relative):
+    """Each of two aircraft flies a part of the relative path."""
+    other = np.column_stack([30 * OFFSETS_S, 5000 - 20 * OFFSETS_S, 700 + OFFSETS_S]) - relative / 2
+    return entry_times_s(Segments.of((other + relative)[None]), Segments.of(other[None]), 457, 137).item()
 
 
 @pytest.mark.parametrize(
@@ -31,7 +35,7 @@ def test_frame_round_trip(x, y):
 def test_a_pass_between_two_points_is_found():
     relative = np.column_stack([3500 - 140 * OFFSETS_S, 0 * OFFSETS_S, 0 * OFFSETS_S])
     assert np.abs(relative[:, 0]).min() > 457
-    assert entry_times_s(relative, ALL_SEGMENTS, 457, 137) == pytest.approx((3500 - 457) / 140)
+    assert entry_s(relative) == pytest.approx((3500 - 457) / 140)
 
 
 @given(st.integers(0, 2**32))
@@ -43,11 +47,11 @@ def test_entry_time_agrees_with_fine_sampling(seed):
     def sampled(margin_m):
         return times[(np.hypot(x, y) <= 457 + margin_m) & (abs(z) <= 137 + margin_m)].min(initial=np.inf)
 
-    assert sampled(5) - 0.01 <= entry_times_s(relative, ALL_SEGMENTS, 457, 137) <= sampled(0) + 1e-6
+    assert sampled(5) - 0.01 <= entry_s(relative) <= sampled(0) + 1e-6
 
 
 @pytest.mark.parametrize(
     ("offset", "entry"), [((100, 0, 0), 0), ((500, 0, 0), np.inf), ((0, 0, 150), np.inf)]
 )
 def test_aircraft_that_keep_their_distance(offset, entry):
-    assert entry_times_s(np.tile(np.array(offset, float), (13, 1)), ALL_SEGMENTS, 457, 137) == entry
+    assert entry_s(np.tile(np.array(offset, float), (13, 1))) == entry

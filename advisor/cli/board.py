@@ -57,7 +57,9 @@ class Board:
         if not self.traffic or time.monotonic() - self.traffic_at > STALE_S:
             return Group(title, plain(f" NO DATA: no traffic message in the last {STALE_S} s ", _BAD))
         alerts = sorted(self.traffic["active_alerts"], key=lambda a: list(_LEVEL_STYLES).index(a["level"]))
-        alerted = {id for alert in alerts if alert["kind"] != "intent" for id in alert["aircraft"]}
+        urgent = [alert["aircraft"] for alert in alerts if alert["kind"] != "intent"]
+        alerts = [alert for alert in alerts if alert["kind"] != "intent" or alert["aircraft"] not in urgent]
+        alerted = {id for pair in urgent for id in pair}
         return Group(
             title, *self._health_lines(), *map(alert_line, alerts), _table(self.traffic["aircraft"], alerted)
         )

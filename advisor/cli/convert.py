@@ -1,5 +1,6 @@
 """`advisor convert`."""
 
+import io
 import shutil
 import sys
 import tempfile
@@ -59,16 +60,16 @@ def convert(
                     yield report
 
     # Staged, so that a recording that fails half way leaves an earlier output as it was.
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as staged:
-        rows = write_tracks(reports(), recording.source, staged)
+    with tempfile.TemporaryFile() as staged, io.TextIOWrapper(staged, "utf-8") as text:
+        rows = write_tracks(reports(), recording.source, text)
         if not rows:
             raise AdvisorError(f"{path}: no message in it gives a position")
-        staged.seek(0)
+        text.seek(0)
         if str(out) == "-":
-            shutil.copyfileobj(staged.buffer, sys.stdout.buffer)
+            shutil.copyfileobj(staged, sys.stdout.buffer)
         else:
             with out.open("wb") as file:
-                shutil.copyfileobj(staged.buffer, file)
+                shutil.copyfileobj(staged, file)
     log.info("converted", format=recording.format, rows=rows, drops=dict(drops + recording.drops))
 
 

@@ -52,7 +52,8 @@ def replay(
         async with assembly.open_broker(None if mqtt is None else config.mqtt) as broker:
             engine = assembly.build_engine(config)
             writer = JsonlWriter(jsonl, append=False) if jsonl else None
-            player = Replay(engine, recordings, Outlets(Wire(engine.airport, source), broker, writer), speed)
+            outlets = Outlets(Wire(engine.airport, source), broker, writer)
+            player = Replay(engine, recordings, outlets, speed)
             with progress() as show:
 
                 def report(advisory: Advisory) -> None:
@@ -63,7 +64,7 @@ def replay(
                             log.info(f"{alert.kind} alert", at=moment, text=alert.text)
 
                 await player.run(stop, report)
-            drops = dict(engine.drops + player.drops)
+            drops = dict(engine.drops + player.drops + outlets.drops)
             log.info(
                 "replayed",
                 ticks=player.ticks,

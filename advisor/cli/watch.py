@@ -75,7 +75,7 @@ class Watcher:
                 self._levels[alert["alert_id"]] = alert["level"]
             if alert["state"] != "updated" or alert["level"] != level:
                 label = "" if alert["source"] == "live" else f"[{alert['source']}] "
-                self._console.print(plain(label) + alert_line(alert), soft_wrap=True)
+                self._console.print(plain(label) + alert_line(alert), soft_wrap=not self._console.is_terminal)
         elif name in _TOPICS and (prefix in self._boards or len(self._boards) < _MAX_BOARDS):
             self._boards.setdefault(prefix, Board(prefix)).hear(name, payload)
 

@@ -1,13 +1,13 @@
 """How likely each pair of aircraft is to conflict, from all pairs of their candidates. Keeps no state."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from advisor.conflicts.geometry import entry_times_s
+from advisor.conflicts.geometry import Segments, entry_times_s
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.forecast import HORIZON_S, OFFSETS_S, STEP_S, Forecast
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
@@ -45,46 +45,39 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
     ]
     if len(flying) < 2:
         return []
-    volume_m = settings.horizontal_ft * FOOT_M, settings.vertical_ft * FOOT_M
-    straight = np.stack([a.position_m + OFFSETS_S[:, None] * a.velocity_mps for a, _ in flying])
-    in_flight = [_in_flight(f.paths_m, scene.conditions) for _, f in flying]
+    horizontal_m, vertical_m = settings.horizontal_ft * FOOT_M, settings.vertical_ft * FOOT_M
+    collision_s = _collision_times_s([a for a, _ in flying], horizontal_m, vertical_m)
+    # All candidates in one table; aircraft i has the rows from first[i] to first[i + 1].
+    paths_m = np.concatenate([f.paths_m for _, f in flying])
+    first = np.cumsum([0, *(len(f.paths_m) for _, f in flying)])
+    segments = Segments.of(paths_m, _in_flight(paths_m, scene.conditions))
     conflicts = []
-    for i, j in _nearby_pairs([f.paths_m for _, f in flying], straight, *volume_m):
-        (a, of_a), (b, of_b) = flying[i], flying[j]
-        chance = _altitude_chance(a, b, scene.conditions)
-        entry_s = entry_times_s(
-            of_a.paths_m[:, None] - of_b.paths_m, in_flight[i][:, None] & in_flight[j], *volume_m
+    for i, (a, of_a) in enumerate(flying[:-1]):
+        own, later = segments.take(slice(first[i], first[i + 1])), segments.take(slice(first[i + 1], None))
+        entries_s, columns = (
+            entry_times_s(own, later, horizontal_m, vertical_m),
+            first[i + 1 :] - first[i + 1],
         )
-        weight = chance * np.outer(of_a.probabilities, of_b.probabilities)
-        soon, eventually = (
-            _risk(entry_s, weight, until) for until in (settings.airborne_horizon_s, HORIZON_S)
-        )
-        collision_s = float(
-            entry_times_s(
-                straight[i] - straight[j],
-                np.ones(1, bool),
-                min(_COLLISION_HORIZONTAL_M, volume_m[0]),
-                min(_COLLISION_VERTICAL_M, volume_m[1]),
-            )
-        )
-        if collision_s <= _COLLISION_HORIZON_S:
-            soon = eventually = Risk(chance, min(soon.time_s, collision_s))
-        if eventually.probability > 0:
-            conflicts.append(Conflict((a, b), soon, eventually))
+        earliest_s = np.minimum.reduceat(entries_s.min(axis=0), columns[:-1])
+        colliding = collision_s[i, i + 1 :] <= _COLLISION_HORIZON_S
+        for k in np.flatnonzero(np.isfinite(earliest_s) | colliding).tolist():
+            b, of_b = flying[i + 1 + k]
+            chance = _altitude_chance(a, b, scene.conditions)
+            entry_s = entries_s[:, columns[k] : columns[k + 1]]
+            weight = chance * of_a.probabilities[:, None] * of_b.probabilities
+            soon, eventually = (_risk(entry_s, weight, t) for t in (settings.airborne_horizon_s, HORIZON_S))
+            if colliding[k]:
+                soon = eventually = Risk(chance, min(soon.time_s, float(collision_s[i, i + 1 + k])))
+            if eventually.probability > 0:
+                conflicts.append(Conflict((a, b), soon, eventually))
     return conflicts
 
 
-def _nearby_pairs(
-    paths_m: Sequence[Floats], straight_m: Floats, horizontal_m: float, vertical_m: float
-) -> Iterator[tuple[int, int]]:
-    """The pairs whose paths' bounding boxes touch during some segment."""
-    low = np.minimum(np.stack([paths.min(axis=0) for paths in paths_m]), straight_m)
-    high = np.maximum(np.stack([paths.max(axis=0) for paths in paths_m]), straight_m)
-    low = np.minimum(low[:, :-1], low[:, 1:]) - (horizontal_m, horizontal_m, vertical_m)
-    high = np.maximum(high[:, :-1], high[:, 1:])
-    for i in range(len(low) - 1):
-        apart = ((low[i] > high[i + 1 :]) | (low[i + 1 :] > high[i])).any(axis=2).all(axis=1)
-        yield from ((i, i + 1 + j) for j in np.flatnonzero(~apart).tolist())
+def _collision_times_s(aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float) -> Floats:
+    lines = Segments.of(np.stack([a.position_m + OFFSETS_S[:3, None] * a.velocity_mps for a in aircraft]))
+    return entry_times_s(
+        lines, lines, min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
+    )
 
 
 def _in_flight(paths_m: Floats, conditions: Conditions) -> Bools:
@@ -93,10 +86,11 @@ def _in_flight(paths_m: Floats, conditions: Conditions) -> Bools:
 
 
 def _altitude_chance(a: Aircraft, b: Aircraft, conditions: Conditions) -> float:
-    heights_m = np.array([a.position_m[2], b.position_m[2]]) - conditions.field_alt_m
-    if not np.isnan(heights_m).any():
+    known_m = [alt_m for alt_m in (a.position_m[2], b.position_m[2]) if not math.isnan(alt_m)]
+    if len(known_m) == 2:
         return 1.0
-    return 0.0 if (heights_m > _UNKNOWN_CEILING_M).any() else _UNKNOWN_ALTITUDE_CHANCE
+    too_high = known_m and known_m[0] - conditions.field_alt_m > _UNKNOWN_CEILING_M
+    return 0.0 if too_high else _UNKNOWN_ALTITUDE_CHANCE
 
 
 def _risk(entry_s: Floats, weight: Floats, until_s: float) -> Risk:

@@ -75,7 +75,7 @@ class Broker:
             max_queued_incoming_messages=_MAX_INCOMING,
         )
 
-    def explain(self, error: aiomqtt.MqttError) -> str:
+    def explain(self, error: Exception) -> str:
         if isinstance(error, aiomqtt.MqttCodeError) and any(
             word in str(error) for word in ("author", "password")
         ):

@@ -52,7 +52,7 @@ class MqttPublisher:
                         # Leaving the client is a clean disconnect, after which the broker sends no will.
                         with suppress(aiomqtt.MqttError):
                             await _publish(client, offline)
-            except aiomqtt.MqttError as error:
+            except Exception as error:  # whatever went wrong, this task must not end unnoticed
                 task = asyncio.current_task()
                 if task and task.cancelling():
                     return

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 30_000
+    steps: int = 24_000
     batch_size: int = 512
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.3
