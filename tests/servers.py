@@ -110,7 +110,7 @@ class Dump1090(AbstractContextManager):
 
 
 @contextmanager
-def subscriber(port, prepare=lambda client: None):
+def subscriber(port, prepare=lambda client: None, topic="#"):
     """Gives a list that fills with every message, in the form of the JSON lines output."""
     messages, ready = [], threading.Event()
 
@@ -123,7 +123,7 @@ def subscriber(port, prepare=lambda client: None):
         )
 
     client = paho.Client(paho.CallbackAPIVersion.VERSION2)
-    client.on_connect = lambda *_: client.subscribe("#", qos=1)
+    client.on_connect = lambda *_: client.subscribe(topic, qos=1)
     client.on_subscribe = lambda *_: ready.set()
     client.on_message = on_message
     prepare(client)

@@ -213,7 +213,7 @@ def test_watch_and_the_documented_subscriber_show_alerts(mosquitto, stack, tmp_p
     assert wait_for(both_show_the_alert, "the alert")
 
 
-def test_the_embedded_broker_serves_loopback(stack):
+def test_the_embedded_broker_serves_loopback_and_only_what_was_asked_for(stack):
     if is_listening(1883):
         pytest.skip("another broker has the port")
     stack.enter_context(
@@ -222,6 +222,9 @@ def test_the_embedded_broker_serves_loopback(stack):
     wait_for(lambda: is_listening(1883), "the embedded broker")
     heard = stack.enter_context(subscriber(1883))
     wait_for(lambda: payloads(heard, "traffic"), "traffic")
+    with subscriber(1883, topic="+/+/status") as status, subscriber(1883, topic="+/+/traffic") as traffic:
+        wait_for(lambda: status and payloads(traffic, "traffic"), "both subscribers")
+    assert {message["topic"] for message in traffic} == {"advisor/KBTP/traffic"}
     with socket.socket() as probe:
         # Still loopback, but reached only by a server that listens on every address.
         assert probe.connect_ex(("127.0.0.2", 1883)) != 0

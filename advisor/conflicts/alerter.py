@@ -56,7 +56,7 @@ class Alerter:
                     self._support(key, conflict, risk, now)
                     changes.append(self._active[key].current)
 
-        tracked = {aircraft.id for aircraft in scene.aircraft}
+        tracked = {aircraft.id for aircraft in scene.aircraft if aircraft.confirmed}
         for key, active in list(self._active.items()):
             if now - active.supported_s >= _HOLD_S[key[0]]:
                 changes.append(self._clear(key, now, "resolved" if tracked >= set(key[1:]) else "track_lost"))

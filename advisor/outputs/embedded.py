@@ -3,6 +3,7 @@
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 import amqtt.broker
 from amqtt.errors import BrokerError
@@ -11,6 +12,15 @@ from advisor.domain.errors import AdvisorError
 from advisor.outputs.broker import DEFAULT_PORTS, Broker
 
 LOOPBACK = "127.0.0.1"
+
+
+class _Server(amqtt.broker.Broker):  # type: ignore[misc]
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Any
+    ) -> None:
+        """amqtt would greet each new client with the retained messages of everyone's subscriptions."""
+        if any(subscriber is session for subscriber, _ in self._subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
 
 
 def available_port() -> int:
@@ -25,7 +35,7 @@ def available_port() -> int:
 
 @asynccontextmanager
 async def embedded_broker(port: int) -> AsyncIterator[Broker]:
-    server = amqtt.broker.Broker(
+    server = _Server(
         {
             "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
             "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
