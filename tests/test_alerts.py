@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from advisor.feeds.recording import Recording
 from advisor.feeds.ticks import into_ticks
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.synthetic import demo_traffic
-from tests.flights import T0, alert_changes, head_on, merged, scenes, straight
+from tests.flights import T0, advisories, alert_changes, head_on, merged, scenes, straight
 
 
 def lives(changes):
@@ -128,3 +129,15 @@ def test_base_against_final_is_seen_earlier_than_by_straight_lines(goodflight):
     (alert,) = raised(goodflight)
     assert alert.aircraft == ("f00a01", "f00a02") and "final" in alert.text
     assert alert.time_s <= entry_s - 30 and alert.time_s < raised(None)[0].time_s
+
+
+def test_an_alert_does_not_count_on_the_pilot_giving_way(goodflight):
+    """Until it turns, the model's best guess is that DEMO1 extends its downwind and follows DEMO2."""
+    ticks = advisories((f for f in Recording(bundled.DEMO_RECORDING) if f.time_s <= 3660), goodflight)
+    assert all(tick.active_alerts for tick in ticks[15:])
+    scene, forecasts = ticks[24].scene, ticks[24].forecasts
+    unaware, giving_way = (
+        find_conflicts(scene, weighted, AlertSettings())[0].eventually.probability
+        for weighted in (forecasts, [replace(forecast, unaware=None) for forecast in forecasts])
+    )
+    assert unaware > 2 * giving_way

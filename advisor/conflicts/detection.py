@@ -64,7 +64,7 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
             b, of_b = flying[i + 1 + k]
             chance = _altitude_chance(a, b, scene.conditions)
             entry_s = entries_s[:, columns[k] : columns[k + 1]]
-            weight = chance * of_a.probabilities[:, None] * of_b.probabilities
+            weight = chance * of_a.conflict_weights[:, None] * of_b.conflict_weights
             soon, eventually = (_risk(entry_s, weight, t) for t in (settings.airborne_horizon_s, HORIZON_S))
             if colliding[k]:
                 soon = eventually = Risk(chance, min(soon.time_s, float(collision_s[i, i + 1 + k])))

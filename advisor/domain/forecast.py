@@ -17,3 +17,10 @@ class Forecast:
     forecaster: str
     probabilities: Floats  # (K,), likeliest first, summing to 1
     paths_m: Floats  # (K, len(OFFSETS_S), 3) in the runway frame; altitude is NaN where unknown
+    # The probabilities if the pilot has seen no one, where a forecaster tells the two apart.
+    unaware: Floats | None = None
+
+    @property
+    def conflict_weights(self) -> Floats:
+        """A model that sees neighbours expects pilots to give way; an alert is for when they do not."""
+        return self.probabilities if self.unaware is None else self.unaware

@@ -67,13 +67,14 @@ class LearnedForecaster:
         )
         seen, network = seen.to(self._device), self._model.network
         noise = torch.stack([_noise(a.id, network.architecture.goals) for a in aircraft])
-        paths, probabilities = network.predict(seen, noise.to(self._device), self._model.sampling)
-        if not (paths.isfinite().all() and probabilities.isfinite().all()):
+        outputs = network.predict(seen, noise.to(self._device), self._model.sampling)
+        if not all(output.isfinite().all() for output in outputs):
             raise FloatingPointError("the model gave a value that is not a number")
-        paths_m = above_ground(features.to_runway_frame(paths, seen, origin_m), conditions)
+        paths_m = above_ground(features.to_runway_frame(outputs[0], seen, origin_m), conditions)
+        joint, unaware = (probabilities.cpu().double().numpy() for probabilities in outputs[1:])
         return [
-            Forecast(a.id, self.name, p / p.sum(), path)
-            for a, p, path in zip(aircraft, probabilities.cpu().double().numpy(), paths_m, strict=True)
+            Forecast(a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i])
+            for i, a in enumerate(aircraft)
         ]
 
 

@@ -48,8 +48,9 @@ class GooDFlight(nn.Module):
         self.generator = PathGenerator(a.features, a.path_width, a.path_depth)
 
     @torch.inference_mode()
-    def predict(self, seen: Observation, noise: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor]:
-        """Paths in the own frame (N, K, PATH_STEPS, 3) and their probabilities (N, K), likeliest first.
+    def predict(self, seen: Observation, noise: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor, Tensor]:
+        """Paths in the own frame (N, K, PATH_STEPS, 3), likeliest first, and their probabilities (N, K)
+        among the neighbours, and as if the aircraft were alone.
 
         `noise` is (N, goals, PATH_STEPS, 3): each goal keeps its own, so paths hold still when ranks change.
         """
@@ -62,7 +63,7 @@ class GooDFlight(nn.Module):
         paths = self.generator.sample(
             seen.features, goals, noise * sampling.temperature, sampling.steps, sampling.guidance
         )
-        return paths, logits.softmax(-1)
+        return paths, logits.softmax(-1), alone[:, 0].gather(1, kept).softmax(-1)
 
     def loss(self, seen: Observation, future: Tensor, trust: Tensor, softness_km: float) -> Tensor:
         """`future` (N, PATH_STEPS, 3) is in the own frame; `trust` (N, PATH_STEPS) is 0 where it is unknown.

@@ -69,7 +69,7 @@ class Trainer:
             noise = torch.randn(
                 len(batch.trust), self.averaged.architecture.goals, PATH_STEPS, 3, generator=generator
             )
-            paths, _ = self.averaged.predict(batch.seen, noise.to(self._device), sampling)
+            paths, _, _ = self.averaged.predict(batch.seen, noise.to(self._device), sampling)
             errors.append(distance(paths, batch.future[:, None])[(batch.trust == 1).all(1)])
         error = torch.cat(errors)
         ade_km, fde_km = (round(e.amin(1).mean().item(), 4) for e in (error.mean(-1), error[..., -1]))
