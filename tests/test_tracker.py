@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -111,3 +112,10 @@ def test_the_last_circuit_is_remembered_across_a_gap_and_is_wholly_past():
     assert aircraft.precedent_m == pytest.approx(
         np.array([on_circuit(s) for s in range(50, 171, 10)]), abs=60
     )
+
+
+def test_windows_do_not_depend_on_the_date():
+    reports = straight(START, VELOCITY, np.arange(0.1, 10, 0.5))
+    from_zero = [replace(r, time_s=round(r.time_s - T0, 1)) for r in reports]
+    now, then = scenes(reports)[10], scenes(from_zero)[10 - T0]
+    np.testing.assert_array_equal(now.aircraft[0].window, then.aircraft[0].window)

@@ -21,6 +21,8 @@ COAST_S = 20
 GROUND_COAST_S = 35
 MAX_TRACKS = 1000
 _FRESH_S = 3
+# A binary fraction is exact at any date, so ages do not depend on what a clock counts from.
+_STAMPS_PER_S = 1024
 # As far as the training data reaches, so that time in the logbook means the same here as there.
 _LOGGED_RANGE_M = 6000.0
 
@@ -53,7 +55,8 @@ class Tracker:
             if report.time_s > time_s:
                 raise ValueError(f"a report stamped {report.time_s} was given to the tick at {time_s}")
             alt = math.nan if report.pressure_alt_m is None else report.pressure_alt_m
-            fix = Fix(report.time_s, x, y, alt, report.on_ground)
+            stamp_s = math.ceil(report.time_s * _STAMPS_PER_S) / _STAMPS_PER_S
+            fix = Fix(stamp_s, x, y, alt, report.on_ground)
             track = self._tracks.get(report.id)
             if math.hypot(x, y) > self._range_m:
                 self._drops["out_of_range"] += 1
