@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from advisor.domain.airport import WGS84
 from advisor.domain.messages import Frame, Report
 from advisor.surveillance.decoder import Decoder
-from advisor.synthetic.transponder import broadcast, position_fields, squitter
+from advisor.synthetic.transponder import broadcast, identity_fields, position_fields, squitter
 
 SITE = 40.77, -79.96
 HERE = Report(0, "a1b2c3", 40.8, -79.9, 609.6)
@@ -102,3 +102,10 @@ def test_any_payload_with_a_good_crc_decodes_to_a_place_on_earth_or_nothing(squi
         Frame(i, squitter(1, [(bits, 56)], first)) for i, (bits, first) in enumerate(squitters)
     ):
         assert abs(report.lat) <= 90 and abs(report.lon) <= 180
+
+
+def test_a_rebroadcast_callsign_stays_with_its_non_icao_target():
+    anonymous, icao = position_frames(HERE, range(3), 18 << 3 | 5), position_frames(HERE, range(2))
+    callsign = Frame(1, squitter(0xA1B2C3, identity_fields("N1"), 18 << 3 | 6))
+    reports = decode([anonymous[0], callsign, anonymous[1], *icao])
+    assert [(report.id, report.callsign) for report in reports] == [("~a1b2c3", "N1"), ("a1b2c3", None)]

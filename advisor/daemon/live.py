@@ -48,12 +48,14 @@ class Daemon:
         async with self._outlets.online(), asyncio.TaskGroup() as group:
             helpers = [group.create_task(receiver.run()) for receiver in self._receivers]
             helpers.append(group.create_task(self._report_health()))
-            await self._tick_until(stop)
-            for task in helpers:
-                task.cancel()
-            wire = self._outlets.wire
-            last_words = wire.health(int(self._clock.now_s()), {**self.health(), "state": "stopped"})
-            self._outlets.send([*wire.alerts(self._engine.stop()), last_words])
+            try:
+                await self._tick_until(stop)
+            finally:
+                for task in helpers:
+                    task.cancel()
+                wire = self._outlets.wire
+                last_words = wire.health(int(self._clock.now_s()), {**self.health(), "state": "stopped"})
+                self._outlets.send([*wire.alerts(self._engine.stop()), last_words])
 
     def health(self) -> Health:
         problems = [problem for receiver in self._receivers if (problem := receiver.problem)]

@@ -1,6 +1,7 @@
 """Messages of any kind to position reports that carry their callsign."""
 
 from collections import Counter, OrderedDict
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 import pyModeS
@@ -49,7 +50,7 @@ class Decoder:
             self._drops["bad_crc"] += 1
             return None
         type_code = data[4] >> 3
-        id = _sender_id(data, type_code) if type_code in _USEFUL else None
+        id = _sender_id(data, type_code, self._senders) if type_code in _USEFUL else None
         if id is None:
             return None
         sender, decoded = self._sender(id, frame.time_s), parsed.decode()
@@ -85,19 +86,20 @@ class Decoder:
         return sender
 
 
-def _sender_id(data: bytes, type_code: int) -> str | None:
+def _sender_id(data: bytes, type_code: int, known: Container[str]) -> str | None:
     """pyModeS ignores DF18's control field, which says what kind of address this is."""
     control = data[0] & 7 if data[0] >> 3 == _NON_TRANSPONDER else 0
     if control in (3, 4, 7):  # other layouts
         return None
-    is_icao = control == 0
+    address, is_icao = int.from_bytes(data[1:4]), control == 0
     if control in (2, 6):  # TIS-B and ADS-R: the IMF bit tells
         if type_code in _IDENTITY:
-            is_icao = True  # these have no IMF bit
+            # These have no IMF bit, so they go with the positions that came before.
+            is_icao = aircraft_id(address, is_icao=False) not in known
         else:
             imf_bit = 21 if type_code in _SURFACE else 8
             is_icao = not int.from_bytes(data[4:11]) >> (56 - imf_bit) & 1
-    return aircraft_id(int.from_bytes(data[1:4]), is_icao=is_icao)
+    return aircraft_id(address, is_icao=is_icao)
 
 
 def _gnss_height_m(data: bytes) -> float | None:
