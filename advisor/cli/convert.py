@@ -33,7 +33,11 @@ def convert(
     out: Annotated[Path, typer.Option(metavar="FILE.csv|-", help="The track CSV to write.")],
     airport: Annotated[
         str | None,
-        typer.Option(metavar="ICAO|FILE.toml", help="Places surface positions when no aircraft flies."),
+        typer.Option(
+            metavar="ICAO|FILE.toml",
+            help="Places surface positions.",
+            show_default="by the first airborne one",
+        ),
     ] = None,
     rate: options.Rate = None,
     split: options.TrajAirSplit = "all",

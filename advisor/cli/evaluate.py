@@ -1,6 +1,5 @@
 """`advisor evaluate`."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +11,11 @@ from rich.table import Table
 
 from advisor.cli import assembly, options
 from advisor.cli.board import plain
-from advisor.cli.terminal import progress
+from advisor.cli.terminal import counted, progress
 from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
 from advisor.evaluation.accuracy import Protocol, measure
-from advisor.feeds.trajair import TrajAirScene, read_scenes
+from advisor.feeds.trajair import read_scenes
 
 
 def evaluate(
@@ -39,15 +38,11 @@ def evaluate(
     table = Table("data", "protocol", "windows", "covered", "ADE km", "FDE km", "likeliest ADE", box=None)
     results = []
 
-    def scenes(path: Path, name: str, show: Callable[[str], None]) -> Iterator[TrajAirScene]:
-        for number, scene in enumerate(read_scenes(path, split), 1):
-            show(f"{path.name}, {name} protocol, scene {number}")
-            yield scene
-
     with progress() as show:
         for path in paths:
             for name in protocols:
-                score = measure(scenes(path, name, show), predictor, name, stride)
+                scenes = counted(read_scenes(path, split), f"{path.name}, {name} protocol, scene", show)
+                score = measure(scenes, predictor, name, stride)
                 if not score.windows:
                     raise AdvisorError(f"{path}: no aircraft has a complete 160 s window")
                 errors = (f"{km:.3f}" for km in (score.ade_km, score.fde_km, score.likeliest_ade_km))

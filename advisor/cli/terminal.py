@@ -3,14 +3,16 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import structlog
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 _PLAIN_PROGRESS_EVERY_S = 15
+_T = TypeVar("_T")
 
 
 def set_up_logging(level: int = logging.INFO) -> None:
@@ -48,3 +50,10 @@ def progress() -> Iterator[Callable[[str], None]]:
             structlog.get_logger().info(status)
 
     yield log_sometimes
+
+
+def counted(items: Iterable[_T], label: str, show: Callable[[str], None]) -> Iterator[_T]:
+    """Passes the items on, showing the label and the number of each."""
+    for number, item in enumerate(items, 1):
+        show(f"{label} {number}")
+        yield item

@@ -10,7 +10,7 @@ import structlog
 import typer
 
 from advisor.cli import options
-from advisor.cli.terminal import progress
+from advisor.cli.terminal import counted, progress
 from advisor.domain.errors import AdvisorError
 from advisor.feeds.trajair import Split, TrajAirScene, read_scenes
 from advisor.training.recipe import Recipe
@@ -80,6 +80,5 @@ def train(
 
 def _scenes(path: Path, split: Split, show: Callable[[str], None]) -> Iterator[TrajAirScene]:
     # A few days' data may have no validation day.
-    for number, scene in enumerate(read_scenes(path, split, required=split != "validation"), 1):
-        show(f"tracking {path.name}, {split} scene {number}")
-        yield scene
+    scenes = read_scenes(path, split, required=split != "validation")
+    return counted(scenes, f"tracking {path.name}, {split} scene", show)

@@ -18,18 +18,21 @@ def summarise(
     drops: Counter[str],
     *,
     problems: Sequence[str] = (),
+    unseen: str | None = None,
     blind: bool = False,
     tick_ms: float | None = None,
     skipped_ticks: int = 0,
 ) -> Health:
-    problems = [*problems, *outlets.problems]
+    """`unseen` is why a working feed shows no aircraft; see `blind_spot`."""
+    problems = [*problems, *filter(None, [unseen]), *outlets.problems]
     if engine.model_error:
         problems.append(f"the model failed, so forecasts are straight lines ({engine.model_error})")
     states = {feed["state"] for feed in feeds}
     state: HealthState
     if blind or not states & {"ok", "quiet"}:
         state = "blind"
-    elif "ok" not in states:
+    elif unseen or "ok" not in states:
+        # From here an empty sky and a wrong airport look the same, so neither is called ok.
         state = "quiet"
     else:
         state = "degraded" if problems else "ok"

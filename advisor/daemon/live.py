@@ -65,19 +65,17 @@ class Daemon:
             problems.append("the engine has stopped ticking")
         if any(recent[kind] for kind in _OVERLOAD):
             problems.append("overloaded: ticks, messages or aircraft are being dropped")
-        unseen = blind_spot(recent, self._engine) if self._receiving else None
-        health = summarise(
+        return summarise(
             self._engine,
             self._outlets,
             [receiver.health() for receiver in self._receivers],
             Counter(garbage=sum(r.counts["garbage"] for r in self._receivers), overflow=self._inbox.dropped),
-            problems=[*problems, unseen] if unseen else problems,
+            problems=problems,
+            unseen=blind_spot(recent, self._engine) if self._receiving else None,
             blind=stalled,
             tick_ms=self._tick_ms,
             skipped_ticks=self._skipped_ticks,
         )
-        # From here an empty sky and a wrong airport look the same, so neither is called ok.
-        return {**health, "state": "quiet"} if unseen and not stalled else health
 
     @property
     def _receiving(self) -> bool:

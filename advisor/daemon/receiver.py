@@ -5,7 +5,6 @@ import math
 import os
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -28,17 +27,8 @@ _READ_BYTES = 16_384
 
 
 class Receiver:
-    def __init__(
-        self,
-        address: FeedAddress,
-        clock: FeedClock,
-        inbox: Inbox,
-        *,
-        leads: bool,
-        monotonic: Callable[[], float] = time.monotonic,
-    ) -> None:
+    def __init__(self, address: FeedAddress, clock: FeedClock, inbox: Inbox, *, leads: bool) -> None:
         self.address, self._clock, self._inbox, self._leads = address, clock, inbox, leads
-        self._monotonic = monotonic
         self.counts: Counter[str] = Counter()
         self._last_s = dict.fromkeys(("messages", "heartbeats", "garbage"), -math.inf)
         self._failure: str | None = "connecting"
@@ -100,7 +90,7 @@ class Receiver:
         for message in parser.feed(data):
             self._inbox.put(replace(message, time_s=stamper.stamp(message.time_s)))
         for kind in +parser.counts:
-            self._last_s[kind] = self._monotonic()
+            self._last_s[kind] = time.monotonic()
         self.counts += parser.counts
         parser.counts.clear()
 
@@ -122,4 +112,4 @@ class Receiver:
                 await asyncio.sleep(0)
 
     def _age_s(self, kind: str) -> float:
-        return self._monotonic() - self._last_s[kind]
+        return time.monotonic() - self._last_s[kind]

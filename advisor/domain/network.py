@@ -24,6 +24,10 @@ def split_url(url: str, what: str, default_ports: Mapping[str, int]) -> tuple[Sp
     raise AdvisorError(f"bad {what} URL {shown!r}: expected {forms}")
 
 
+def join_url(scheme: str, host: str, port: int) -> str:
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
 def back_off_s(failures: int) -> float:
     """Short even at its longest, because every second without data is a second blind."""
     return min(_FIRST_WAIT_S * 2 ** min(failures, 10), _LONGEST_WAIT_S)

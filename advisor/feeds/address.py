@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from advisor.domain.network import split_url
+from advisor.domain.network import join_url, split_url
 from advisor.feeds.avr import read_avr
 from advisor.feeds.beast import BeastParser
 from advisor.feeds.parser import LineParser, Parser
@@ -24,8 +24,7 @@ class FeedAddress:
         return cls(parts.scheme, host, port)
 
     def __str__(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.format}://{host}:{self.port}"
+        return join_url(self.format, self.host, self.port)
 
     def new_parser(self) -> Parser:
         return (

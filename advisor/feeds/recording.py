@@ -138,8 +138,8 @@ class Recording:
     def _read_stream(self) -> Iterator[Message]:
         parser = BeastParser() if self.format == "beast" else LineParser(_LINE_FORMATS[self.format])
         if isinstance(parser, LineParser):
-            batches = ([parser.read(line)] for line in self._lines() if line.strip()[:1] not in ("", "#"))
-            yield from (message for batch in batches for message in batch if message)
+            lines = (line for line in self._lines() if line.strip()[:1] not in ("", "#"))
+            yield from filter(None, map(parser.read, lines))
         else:
             for chunk in self._chunks():
                 yield from parser.feed(chunk)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import aiomqtt
 
 from advisor.domain.errors import AdvisorError
-from advisor.domain.network import split_url
+from advisor.domain.network import join_url, split_url
 
 DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 # A broker sends the last will after one and a half of these.
@@ -57,8 +57,7 @@ class Broker:
         return cls(host, port, username, password if username else None, tls)
 
     def __str__(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{'mqtts' if self.tls else 'mqtt'}://{host}:{self.port}"
+        return join_url("mqtts" if self.tls else "mqtt", self.host, self.port)
 
     def client(self, will: aiomqtt.Will | None = None) -> aiomqtt.Client:
         """Use each for one connection: a reused client can report success after a refused login."""

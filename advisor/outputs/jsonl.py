@@ -7,12 +7,8 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-import structlog
-
 from advisor.domain.errors import AdvisorError
 from advisor.outputs.wire import Publication
-
-log = structlog.get_logger()
 
 _MAX_WAITING_BATCHES = 120
 
