@@ -38,13 +38,19 @@ class Engine:
     def step(self, tick: Tick) -> Advisory:
         # Time that runs backward is another recording, or a clock that was set.
         ended = self.stop() if tick.time_s <= self._time_s else []
-        self._time_s = tick.time_s
-        reports = [report for message in tick.messages if (report := self._decoder.decode(message))]
-        self.positions += len(reports)
-        scene = self._tracker.step(tick.time_s, reports)
+        scene = self.observe(tick)
         forecasts = tuple(self._forecast(scene))
         changes = self._alerter.step(scene, find_conflicts(scene, forecasts, self._settings))
         return Advisory(scene, forecasts, (*ended, *changes), self._alerter.active)
+
+    def observe(self, tick: Tick) -> Scene:
+        """The first half of a step, for a caller that shows one scene to several forecasters."""
+        if tick.time_s <= self._time_s:
+            self._forget_traffic()
+        self._time_s = tick.time_s
+        reports = [report for message in tick.messages if (report := self._decoder.decode(message))]
+        self.positions += len(reports)
+        return self._tracker.step(tick.time_s, reports)
 
     def stop(self) -> list[Alert]:
         """Forgets all traffic, and returns the clearing of every alert that was active."""

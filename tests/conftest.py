@@ -2,6 +2,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -41,3 +42,18 @@ def mosquitto(stack):
 @pytest.fixture
 def dump1090(stack):
     return stack.enter_context(Dump1090())
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """Three made-up days of two aircraft in straight flight, in TrajAir's layout."""
+    folder, rng = tmp_path_factory.mktemp("week"), np.random.default_rng(0)
+    (folder / "train").mkdir()
+    for day in (1, 2, 3):
+        rows = [
+            (second, address, -3 + 0.03 * second + rng.normal(0, 1e-4), address, 0.7, 1, 0)
+            for second in range(200)
+            for address in (1, 2)
+        ]
+        np.savetxt(folder / "train" / f"{day}.txt", rows)
+    return folder

@@ -49,3 +49,9 @@ def scenes(reports, drops=None):
     """By second."""
     tracker = Tracker(KBTP, Counter() if drops is None else drops)
     return {tick.time_s - T0: tracker.step(tick.time_s, tick.messages) for tick in into_ticks(reports)}
+
+
+def write_tracks(path, reports):
+    rows = (f"{r.time_s},{r.id},{r.lat},{r.lon},{r.pressure_alt_m / 0.3048}\n" for r in reports)
+    path.write_text("time,id,lat,lon,alt_ft\n" + "".join(rows))
+    return path

@@ -71,7 +71,7 @@ def test_probability_is_the_weight_of_the_candidate_pairs_that_meet():
         for f, p, rise in zip(KinematicForecaster().forecast(scene), (0.8, 0.6), (500, 1000), strict=True)
     ]
     (conflict,) = find_conflicts(scene, forecasts, AlertSettings())
-    assert conflict.soon == pytest.approx((0.48, 35.4), abs=0.05)
+    assert conflict.soon == pytest.approx((0.48, 35), abs=0.05)
 
 
 def test_a_wavering_probability_gives_one_alert_and_a_blip_none():

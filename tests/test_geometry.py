@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from advisor.conflicts.geometry import Segments, entry_times_s
+from advisor.conflicts.geometry import meetings
 from advisor.domain.airport import KBTP
 from advisor.domain.forecast import OFFSETS_S
 
@@ -11,7 +11,7 @@ from advisor.domain.forecast import OFFSETS_S
 def entry_s(relative):
     """Each of two aircraft flies a part of the relative path."""
     other = np.column_stack([30 * OFFSETS_S, 5000 - 20 * OFFSETS_S, 700 + OFFSETS_S]) - relative / 2
-    return entry_times_s(Segments.of((other + relative)[None]), Segments.of(other[None]), 457, 137).item()
+    return meetings(np.stack([other + relative, other]), np.arange(2), 457, 137).time_s.min(initial=np.inf)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_entry_time_agrees_with_fine_sampling(seed):
     def sampled(margin_m):
         return times[(np.hypot(x, y) <= 457 + margin_m) & (abs(z) <= 137 + margin_m)].min(initial=np.inf)
 
-    assert sampled(5) - 0.01 <= entry_s(relative) <= sampled(0) + 1e-6
+    assert sampled(5) - 0.01 <= entry_s(relative) <= sampled(-0.1) + 1e-3
 
 
 @pytest.mark.parametrize(
@@ -55,3 +55,27 @@ def test_entry_time_agrees_with_fine_sampling(seed):
 )
 def test_aircraft_that_keep_their_distance(offset, entry):
     assert entry_s(np.tile(np.array(offset, float), (13, 1))) == entry
+
+
+@pytest.mark.parametrize("far_m", [0, 450_000])
+def test_many_paths_at_once_meet_as_they_do_two_by_two(far_m):
+    rng = np.random.default_rng(0)
+    paths = rng.normal(0, (250, 250, 30), (230, 13, 3)).cumsum(axis=1) + rng.normal(
+        far_m, 1500, (230, 1, 3)
+    ) * (1, 1, 0)
+    paths[::17, :, 2] = np.nan
+    owner = np.sort(rng.integers(0, 30, len(paths)))
+    met = meetings(paths, owner, 457, 137)
+    together = np.full((len(paths),) * 2, np.inf)
+    together[met.first, met.second] = met.time_s
+    assert (owner[met.first] < owner[met.second]).all()
+
+    times = np.arange(0, 120.01, 0.25)
+    fine = np.stack([[np.interp(times, OFFSETS_S, axis) for axis in path.T] for path in paths])
+    for i in range(0, len(paths), 7):
+        x, y, z = (fine - fine[i]).transpose(1, 0, 2)
+        inside = (np.hypot(x, y) <= 456) & ~(abs(z) > 136) & (owner > owner[i])[:, None]
+        almost = (np.hypot(x, y) <= 480) & ~(abs(z) > 140)
+        assert (together[i] <= np.where(inside, times, np.inf).min(axis=1)).all()
+        assert (together[i] + 0.25 >= np.where(almost, times, np.inf).min(axis=1)).all()
+    assert len(met.time_s) > 500

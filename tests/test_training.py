@@ -1,43 +1,36 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+from advisor.datasets.futures import flown_path
+from advisor.datasets.reading import from_trajair
 from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
-from advisor.evaluation.accuracy import measure
 from advisor.feeds.trajair import read_scenes
-from advisor.forecast.kinematic import KinematicForecaster
 from advisor.forecast.learned import LearnedForecaster
-from advisor.nets.goodflight import Sampling
-from advisor.training.batches import draw_rows
+from advisor.nets.architecture import Sampling
+from advisor.training.batches import make_batch
 from advisor.training.examples import build_examples
-from advisor.training.futures import flown_path
-from advisor.training.recipe import Recipe
+from advisor.training.pseudo_labels import PseudoLabeller, cluster, favour_the_rare
+from advisor.training.recipe import VARIANTS, Recipe
 from advisor.training.trainer import Trainer
+from advisor.training.validation import validate
+from tests.flights import scenes, straight
 from tests.servers import advisor
 
 CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    """Three made-up days of two aircraft in straight flight, in TrajAir's layout."""
-    folder, rng = tmp_path_factory.mktemp("week"), np.random.default_rng(0)
-    (folder / "train").mkdir()
-    for day in (1, 2, 3):
-        rows = [
-            (second, address, -3 + 0.03 * second + rng.normal(0, 1e-4), address, 0.7, 1, 0)
-            for second in range(200)
-            for address in (1, 2)
-        ]
-        np.savetxt(folder / "train" / f"{day}.txt", rows)
-    return folder
+def examples(archive):
+    return build_examples([map(from_trajair, read_scenes(archive, "fit"))])
 
 
-def test_a_resumed_run_ends_where_an_unbroken_one_does_and_learns(archive, tmp_path):
-    examples, recipe = build_examples([read_scenes(archive, "fit")]), Recipe(steps=60, batch_size=32)
+def test_a_resumed_run_ends_where_an_unbroken_one_does_and_learns(examples, tmp_path):
+    recipe = Recipe(steps=60, batch_size=32)
 
     def trained(name, last_step):
         trainer = Trainer(examples, recipe, CPU, tmp_path / name)
@@ -46,9 +39,11 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does_and_learns(archive, tmp_p
 
     untrained, _, resumed, unbroken = trained("none", 0), trained("a", 25), trained("a", 60), trained("b", 60)
     torch.testing.assert_close(resumed.averaged.state_dict(), unbroken.averaged.state_dict())
-    before, after = (t.validate(examples, Sampling())["validation_ade_km"] for t in (untrained, resumed))
+    before, after = (
+        validate(t.averaged, examples, Sampling())["validation_ade_km"] for t in (untrained, resumed)
+    )
     assert after < before / 2
-    with pytest.raises(AdvisorError, match="other data or settings"):
+    with pytest.raises(AdvisorError, match="other data, settings"):
         Trainer(examples, Recipe(steps=61), CPU, tmp_path / "a")
 
 
@@ -64,25 +59,63 @@ def test_the_command_makes_a_model_that_loads(archive, tmp_path):
 def test_a_stale_last_row_is_not_learnt_as_stopping_in_the_air():
     time_s = np.array([*range(20), 79], float)
     position_m = np.column_stack([4800 + 50 * time_s.clip(max=20), 0 * time_s, 900 + 0 * time_s])
-    path = flown_path(time_s, position_m)
+    path = flown_path(time_s, position_m, KBTP)
     assert path[60, 0] == pytest.approx(7800) and 0 < path[60, 3] < 1
     # Lost in the middle of the airspace, its future is simply unknown.
-    assert not flown_path(time_s, position_m - (3000, 0, 0))[20:, 3].any()
+    assert not flown_path(time_s, position_m - (3000, 0, 0), KBTP)[20:, 3].any()
 
 
-def test_batches_hold_whole_ticks():
-    tick = np.repeat(np.arange(0, 300, 3), 4)
-    assert (draw_rows(tick, 40, np.random.default_rng(0)).reshape(-1, 4) % 4 == np.arange(4)).all()
+def test_batches_hold_whole_ticks(examples):
+    rows = examples.draw(40, np.random.default_rng(0)).reshape(-1, 2)
+    assert (examples.tick[rows[:, 0]] == examples.tick[rows[:, 1]]).all() and (np.diff(rows) == 1).all()
 
 
-def test_the_measure_counts_complete_windows_and_scores_them(archive):
-    class Beside(KinematicForecaster):
-        def forecast(self, scene):
-            forecasts = super().forecast(scene)
-            for forecast in forecasts:
-                forecast.paths_m[...] += (0, 300, 400)
-            return forecasts
+def test_augmentation_keeps_the_future_in_step_with_the_past(examples):
+    rows = np.flatnonzero(examples.complete)
+    batch = make_batch(examples, rows, np.random.default_rng(0))
+    speed_mps = (batch.seen.features[:, 85] + 2.5) * 15
+    assert speed_mps.std() > 2
+    assert (batch.targets.flown[:, 1, 0] * 1000 / 20 / speed_mps).median() == pytest.approx(1, abs=0.01)
 
-    score = measure(read_scenes(archive, "validation"), Beside(), "paper")
-    assert (score.windows, score.coverage) == (2 * 41, 1)
-    assert (score.ade_km, score.fde_km) == pytest.approx((0.5, 0.5), abs=0.002)
+
+@pytest.mark.parametrize("name", ["paper", "shared-encoder"])
+def test_every_part_of_a_variant_learns(examples, tmp_path, name):
+    trainer = Trainer(
+        examples, replace(VARIANTS[name], steps=3, batch_size=32, weight_decay=0), CPU, tmp_path / "s"
+    )
+    before = {key: value.clone() for key, value in trainer.averaged.state_dict().items()}
+    trainer.train_until(3, lambda: None)
+    assert [key for key, value in trainer.averaged.state_dict().items() if value.equal(before[key])] == []
+
+
+def test_a_rare_pattern_gets_a_label_and_an_unforeseen_end_gets_half():
+    ends = torch.cat([torch.linspace(0, 0.3, 39), torch.tensor([5.0])])[None, :, None] * torch.tensor(
+        [1, 0, 0]
+    )
+    centres = cluster(ends, 4)
+    assert (centres[0, :, 0] == 5).sum() == 1
+    known = torch.tensor([True])
+    assert favour_the_rare(centres, ends[:, 0], known).equal(centres)
+    labels = favour_the_rare(centres, torch.tensor([[0.0, 9, 0]]), known)
+    assert (labels[0, :, 1] > 8).sum() == 2 and (labels[0, :, 0] == 5).sum() == 1
+
+
+def test_pseudo_labels_never_come_from_the_flight_itself(examples):
+    flights, (own,) = examples.flights.copy(), np.flatnonzero(examples.complete)[:1]
+    # Only this flight ends up 3 km to the left.
+    flights[examples.now[own] + 60 : examples.now[own] + 200, 1] += 3000
+    odd = replace(examples, flights=flights)
+    batch, labeller = make_batch(examples, np.array([own])), PseudoLabeller(odd, 10, CPU)
+    as_itself, as_another = (labeller.labels(batch, torch.tensor([n])) for n in (examples.flight[own], -1))
+    assert as_itself[..., 1].max() < 2 < as_another[..., 1].max()
+
+
+def test_ablation_compares_variants_and_leaves_models_that_serve(archive, tmp_path):
+    figures = tmp_path / "figures.json"
+    names = "--variant", "transformer", "--variant", "attention"
+    result = advisor("ablate", archive, "--out", tmp_path, "--steps", 2, *names, "--json", figures)
+    assert result.returncode == 0, result.stderr
+    assert [row["variant"] for row in json.loads(figures.read_text())] == ["transformer", "attention"]
+    scene = scenes(straight((0, -1400, 680), (45, 0, 0), range(9)))[8]
+    for name in names[1::2]:
+        assert LearnedForecaster(tmp_path / name, KBTP).forecast(scene)[0].paths_m.shape == (20, 13, 3)

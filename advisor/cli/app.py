@@ -6,19 +6,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from advisor.cli.bench import bench
 from advisor.cli.convert import convert
 from advisor.cli.demo import demo
 from advisor.cli.evaluate import evaluate
 from advisor.cli.replay import replay
 from advisor.cli.run import run
 from advisor.cli.terminal import set_up_logging
-from advisor.cli.train import train
+from advisor.cli.train import ablate, train
 from advisor.cli.watch import watch
 from advisor.domain.errors import AdvisorError
 
 # A traceback that showed local variables could show a password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, replay, watch, convert, train, evaluate):
+for command in (demo, run, replay, watch, convert, train, ablate, evaluate, bench):
     app.command()(command)
 
 

@@ -41,7 +41,7 @@ def settle_config(
     return config.model_copy(update={k: v for k, v in options.items() if v is not None})
 
 
-def build_forecaster(config: Config, airport: Airport) -> Forecaster:
+def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -> Forecaster:
     if config.forecaster != "goodflight":
         return KinematicForecaster(config.forecaster)
     # Imported here because torch takes seconds to load.
@@ -51,7 +51,7 @@ def build_forecaster(config: Config, airport: Airport) -> Forecaster:
 
     # A tick's tensors are small; more threads only fight the receiver for a small computer's cores.
     torch.set_num_threads(1)
-    learned = LearnedForecaster(config.model or bundled.MODEL, airport, config.device)
+    learned = LearnedForecaster(config.model or bundled.MODEL, airport, config.device, plain=plain)
     if learned.knows_airport:
         return learned
     log.warning(f"the model was not trained at {airport.icao}, so all forecasts are straight lines")

@@ -1,61 +1,173 @@
 """`advisor evaluate`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
-import orjson
+import structlog
 import typer
-from rich.console import Console
-from rich.table import Table
 
 from advisor.cli import assembly, options
-from advisor.cli.board import plain
+from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
-from advisor.domain.airport import KBTP
+from advisor.config import Config, ForecasterName, load_airport
+from advisor.datasets.reading import read_episodes
+from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
-from advisor.evaluation.accuracy import Protocol, measure
-from advisor.feeds.trajair import read_scenes
+from advisor.engine import Engine
+from advisor.evaluation.neighbours import NearestNeighbour
+from advisor.evaluation.plugin import PluggedForecaster
+from advisor.evaluation.scoring import Protocol, score
+from advisor.evaluation.summary import summarise
+from advisor.evaluation.tables import Result, accuracy_tables
+from advisor.feeds.recording import ReadOptions, Recording
+from advisor.feeds.trajair import Split
+from advisor.forecast.forecaster import Forecaster
+from advisor.forecast.kinematic import KinematicForecaster
+
+log = structlog.get_logger()
+
+_CASES = 4
+# What the nearest-neighbour baseline may remember without having seen the flights that it is scored on.
+_MEMORY_SPLIT: dict[Split, Split] = {"test": "train", "validation": "fit"}
 
 
 def evaluate(
-    paths: options.Archives,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="TrajAir, or any recordings.")],
     split: options.TrajAirSplit = "test",
     protocol: Annotated[Protocol | None, typer.Option(show_default="both")] = None,
     stride: Annotated[int, typer.Option(min=1, help="Score every Nth second.")] = 1,
-    forecaster: options.Forecaster = None,
+    forecaster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", show_default="goodflight", help="goodflight, linear, turn or module:name."
+        ),
+    ] = None,
+    sampler: Annotated[
+        Literal["tuned", "plain"], typer.Option(help="plain is the baseline of `advisor bench`.")
+    ] = "tuned",
+    baselines: Annotated[bool, typer.Option(help="Also score linear, turn and nearest neighbour.")] = True,
+    neighbours: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH", show_default="the train split", help="What nearest neighbour remembers."
+        ),
+    ] = None,
+    airport: options.Airport = None,
+    rate: options.Rate = None,
     model: options.Model = None,
     device: options.Device = None,
-    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    config_file: options.ConfigFile = None,
+    json: options.JsonFile = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")] = None,
 ) -> None:
-    """Measure forecast error on TrajAir, as the best of the candidates."""
-    config = assembly.settle_config(None, forecaster=forecaster, model=model, device=device)
-    for path in paths:
-        next(read_scenes(path, split))
-    assembly.refuse_to_overwrite(json, paths)
-    predictor = assembly.build_forecaster(config, KBTP)
-    protocols: list[Protocol] = [protocol] if protocol else ["paper", "received"]
-    table = Table("data", "protocol", "windows", "covered", "ADE km", "FDE km", "likeliest ADE", box=None)
-    results = []
-
+    """Measure forecasts against what was flown."""
+    config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
+    field = load_airport(config.airport)
+    recordings = [Recording(path, ReadOptions(rate, split)) for path in paths]
+    for recording in recordings:
+        recording.check()
+    check_outputs([*paths, *filter(None, [neighbours])], json, html)
+    predictor = _choose(forecaster or config.forecaster, config, field, plain=sampler == "plain")
+    results, figures = [], []
     with progress() as show:
-        for path in paths:
-            for name in protocols:
-                scenes = counted(read_scenes(path, split), f"{path.name}, {name} protocol, scene", show)
-                score = measure(scenes, predictor, name, stride)
-                if not score.windows:
-                    raise AdvisorError(f"{path}: no aircraft has a complete 160 s window")
-                errors = (f"{km:.3f}" for km in (score.ade_km, score.fde_km, score.likeliest_ade_km))
-                table.add_row(plain(path.name), name, str(score.windows), f"{score.coverage:.1%}", *errors)
-                results.append(
+        for recording in recordings:
+            rivals = _baselines(recording, neighbours, field, ReadOptions(rate, split)) if baselines else []
+            for name in [protocol] if protocol else get_args(Protocol):
+                engine = Engine(field, predictor, config.alerts, config.range_km * 1000)
+                results.append(result := _measure(recording, engine, name, stride, rivals, show))
+                figures.append(
                     {
-                        "data": path.name,
-                        "split": split,
+                        **_origin(recording, split),
                         "protocol": name,
-                        "forecaster": predictor.name,
-                        **asdict(score),
+                        **asdict(result.accuracy),
+                        "baselines": result.baselines,
                     }
                 )
-    Console().print(table)
-    if json:
-        json.write_bytes(orjson.dumps(results, option=orjson.OPT_INDENT_2))
+    print_tables(accuracy_tables(results))
+    write_json(json, figures)
+    if html:
+        html.write_text(_page(results, field), "utf-8")
+
+
+def _choose(name: str, config: Config, airport: Airport, *, plain: bool) -> Forecaster:
+    if ":" in name:
+        return PluggedForecaster(name, airport)
+    if name not in get_args(ForecasterName):
+        raise typer.BadParameter(
+            f"{name!r} is not goodflight, linear, turn or module:name", param_hint="--forecaster"
+        )
+    return assembly.build_forecaster(config.model_copy(update={"forecaster": name}), airport, plain=plain)
+
+
+def _baselines(
+    recording: Recording, memory: Path | None, airport: Airport, how: ReadOptions
+) -> list[Forecaster]:
+    rivals: list[Forecaster] = [KinematicForecaster("linear"), KinematicForecaster("turn")]
+    source = memory or recording.path
+    own_flights = source.exists() and source.samefile(recording.path)
+    try:
+        if own_flights and not (recording.format == "trajair" and how.split in _MEMORY_SPLIT):
+            raise AdvisorError("give --neighbours another recording to remember")
+        remembered = Recording(source, ReadOptions(how.rate_hz, _MEMORY_SPLIT.get(how.split, "train")))
+        return [*rivals, NearestNeighbour(read_episodes(remembered, airport))]
+    except AdvisorError as error:
+        if memory:
+            raise
+        log.info(f"no nearest-neighbour baseline: {error}")
+        return rivals
+
+
+def _measure(
+    recording: Recording,
+    engine: Engine,
+    protocol: Protocol,
+    stride_s: int,
+    rivals: Sequence[Forecaster],
+    show: Callable[[str], None],
+) -> Result:
+    label = _label(recording)
+    episodes = counted(read_episodes(recording, engine.airport), f"{label}, {protocol} protocol, scene", show)
+    own, *others = score(episodes, engine, protocol, stride_s, rivals)
+    if not own.errors:
+        raise AdvisorError(
+            f"{recording.path}: no aircraft has a complete 160 s window within 5 km of {engine.airport.icao}"
+        )
+    typical, worst = (
+        sorted(cases.values(), key=lambda case: case.ade_km) for cases in (own.typical, own.worst)
+    )
+    middle = max(0, (len(typical) - _CASES) // 2)
+    drawn = typical[middle : middle + _CASES], worst[::-1][:_CASES]
+    return Result(label, protocol, summarise(own), list(map(summarise, others)), *drawn)
+
+
+def _label(recording: Recording) -> str:
+    return recording.path.absolute().name + (" (synthetic)" if recording.source == "synthetic" else "")
+
+
+def _origin(recording: Recording, split: Split) -> dict[str, str]:
+    scenes = split if recording.format == "trajair" else "all"
+    return {"data": recording.path.absolute().name, "split": scenes, "source": recording.source}
+
+
+def _page(results: Sequence[Result], airport: Airport) -> str:
+    # Imported here because matplotlib takes a second to load.
+    from advisor.evaluation import page, plots
+
+    figures = []
+    for result in results:
+        name = f"{result.data}, {result.protocol} protocol"
+        figures += [
+            (name, plots.overview(result)),
+            (f"{name}: typical cases", plots.cases(result.typical, airport)),
+            (f"{name}: worst cases", plots.cases(result.worst, airport)),
+        ]
+    notes = [
+        "Every complete window of 40 s seen and 120 s predicted is scored. ADE is the mean 3-D error over "
+        "each second and FDE the error at 120 s, each the least among the candidates.",
+        "The paper protocol gives the engine every second of the record, gaps filled in, and the wind. The "
+        "received protocol gives it real reports only. A heard window's future rests on real reports.",
+    ]
+    title = f"Forecast accuracy of {results[0].accuracy.forecaster} at {airport.icao}"
+    return page.render(title, notes, accuracy_tables(results), figures)

@@ -44,6 +44,7 @@ MqttCa = Annotated[
 Jsonl = Annotated[
     Path | None, typer.Option(metavar="PATH|-", help="Also write every message as a line of JSON.")
 ]
+JsonFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")]
 Speed = Annotated[
     float | None, typer.Option(callback=_positive, help="Seconds of recording for each real second.")
 ]

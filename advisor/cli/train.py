@@ -1,23 +1,48 @@
-"""`advisor train`."""
+"""`advisor train`, and `advisor ablate`, which trains each variant in turn."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import structlog
 import typer
 
 from advisor.cli import options
+from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
+from advisor.datasets.episode import Episode
+from advisor.datasets.reading import from_trajair
 from advisor.domain.errors import AdvisorError
-from advisor.feeds.trajair import Split, TrajAirScene, read_scenes
-from advisor.training.recipe import Recipe
+from advisor.evaluation.tables import Table, number
+from advisor.feeds.trajair import Split, read_scenes
+from advisor.nets.architecture import Sampling
+from advisor.training.recipe import VARIANTS, Recipe
+
+# These import torch, which takes seconds that other commands need not spend.
+if TYPE_CHECKING:
+    import torch
+
+    from advisor.nets.goodflight import GooDFlight
+    from advisor.training.examples import Examples
 
 log = structlog.get_logger()
 
 _SNAPSHOT_EVERY = 1000
+_SNAPSHOT = "snapshot.pt"
+# A guidance of -1 ignores the goals, which leaves a plain diffusion model.
+_SAMPLERS = [Sampling(steps=2), Sampling(steps=10)] + [
+    Sampling(steps=10, guidance=guidance, temperature=1.0) for guidance in (-1.0, 0.0, 0.3, 1.0, 3.0)
+]
+_Show = Callable[[str], None]
+_Seed = Annotated[int, typer.Option(min=0, max=2**32)]
+
+
+def _variant(name: str) -> str:
+    if name not in VARIANTS:
+        raise typer.BadParameter(f"{name!r} is not one of {', '.join(VARIANTS)}")
+    return name
 
 
 def train(
@@ -26,59 +51,111 @@ def train(
         "runs/goodflight"
     ),
     steps: Annotated[int, typer.Option(min=1)] = Recipe.steps,
-    seed: Annotated[int, typer.Option(min=0, max=2**32)] = Recipe.seed,
+    seed: _Seed = Recipe.seed,
+    variant: Annotated[str, typer.Option(callback=_variant, help=", ".join(VARIANTS))] = "default",
     device: options.Device = None,
 ) -> None:
     """Train GooDFlight on TrajAir's train splits. The test splits are never read."""
     from advisor.forecast.learned import pick_device
-    from advisor.nets.checkpoint import WEIGHTS, Checkpoint
-    from advisor.nets.goodflight import Sampling
-    from advisor.training.examples import TRAJAIR_AIRSPACE, build_examples
-    from advisor.training.trainer import Trainer
+    from advisor.nets.checkpoint import WEIGHTS
 
-    recipe, sampling, snapshot = Recipe(steps=steps, seed=seed), Sampling(), out / "snapshot.pt"
     hardware = pick_device(device or "auto")
-    if (out / WEIGHTS).exists() and not snapshot.exists():
+    if (out / WEIGHTS).exists() and not (out / _SNAPSHOT).exists():
         raise AdvisorError(f"{out} already holds a model; choose another --out")
-    for path in paths:
-        next(read_scenes(path, "fit"))
-    out.mkdir(parents=True, exist_ok=True)
     with progress() as show:
-        fit = build_examples(_scenes(path, "fit", show) for path in paths)
-        validation = build_examples(_scenes(path, "validation", show) for path in paths)
-        if not len(fit.tick):
-            raise AdvisorError("the scenes hold no track that is long enough to train on")
-        trainer = Trainer(fit, recipe, hardware, snapshot)
-        log.info(
-            "training",
-            examples=len(fit.tick),
-            held_out=len(validation.tick),
-            from_step=trainer.step,
-            device=hardware.type,
-        )
-        first_step, started = trainer.step, time.monotonic()
-
-        def on_step() -> None:
-            minutes = (time.monotonic() - started) / (trainer.step - first_step) * (steps - trainer.step) / 60
-            show(f"step {trainer.step} of {steps}, about {minutes:.0f} min left")
-
-        while True:
-            trainer.train_until(trainer.step + _SNAPSHOT_EVERY, on_step)
-            scores = trainer.validate(validation, sampling)
-            log.info("snapshot saved", step=trainer.step, **scores)
-            if trainer.step >= steps:
-                break
-    provenance = {
-        "data": [path.name for path in paths],
-        "examples": len(fit.tick),
-        **asdict(recipe),
-        **scores,
-    }
-    Checkpoint(trainer.averaged, sampling, TRAJAIR_AIRSPACE, provenance).save(out)
+        data = _prepare(paths, out, show)
+        _fit(paths, data, replace(VARIANTS[variant], steps=steps, seed=seed), hardware, out, show)
     log.info(f"done; use it with --model {out}")
 
 
-def _scenes(path: Path, split: Split, show: Callable[[str], None]) -> Iterator[TrajAirScene]:
+def ablate(
+    paths: options.Archives,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the models. Run again to resume.")] = Path(
+        "runs/ablation"
+    ),
+    steps: Annotated[int, typer.Option(min=1, help="For each variant.")] = 2500,
+    seed: _Seed = Recipe.seed,
+    variant: Annotated[
+        list[str] | None, typer.Option(show_default="all", help="May be given several times.")
+    ] = None,
+    device: options.Device = None,
+    json: options.JsonFile = None,
+) -> None:
+    """Train each of the paper's parts into the default model, and compare them on the validation days."""
+    from advisor.forecast.learned import pick_device
+    from advisor.training.validation import validate
+
+    names, hardware, figures = list(map(_variant, variant or VARIANTS)), pick_device(device or "auto"), []
+    check_outputs(paths, json)
+    with progress() as show:
+        data = _, held_out = _prepare(paths, out, show)
+        if not held_out.complete.any():
+            raise AdvisorError("the validation days hold no complete 160 s window to compare on")
+        for name in names:
+            network = _fit(
+                paths, data, replace(VARIANTS[name], steps=steps, seed=seed), hardware, out / name, show
+            )
+            for sampling in [Sampling(), *(_SAMPLERS if name in ("default", "paper") else [])]:
+                figures.append((name, sampling, validate(network, held_out, sampling)))
+    rows = [
+        [name, str(how.steps), f"{how.guidance:g}", f"{how.temperature:g}", *map(number, scores.values())]
+        for name, how, scores in figures
+    ]
+    header = "variant", "steps", "guidance", "noise", "ADE", "FDE", "likeliest ADE", "GLeV"
+    print_tables([Table("On the validation days, best of 20, km", header, rows)])
+    write_json(json, [{"variant": name, "sampling": how, **scores} for name, how, scores in figures])
+
+
+def _prepare(paths: Sequence[Path], out: Path, show: _Show) -> tuple["Examples", "Examples"]:
+    """The examples to fit, and those held out."""
+    from advisor.training.examples import build_examples
+
+    for path in paths:
+        next(read_scenes(path, "fit"))
+    out.mkdir(parents=True, exist_ok=True)
+    fit = build_examples(_episodes(path, "fit", show) for path in paths)
+    if not len(fit.tick):
+        raise AdvisorError("the scenes hold no track that is long enough to train on")
+    return fit, build_examples(_episodes(path, "validation", show) for path in paths)
+
+
+def _episodes(path: Path, split: Split, show: _Show) -> Iterator[Episode]:
     # A few days' data may have no validation day.
     scenes = read_scenes(path, split, required=split != "validation")
-    return counted(scenes, f"tracking {path.name}, {split} scene", show)
+    return counted(map(from_trajair, scenes), f"tracking {path.name}, {split} scene", show)
+
+
+def _fit(
+    paths: Sequence[Path],
+    data: tuple["Examples", "Examples"],
+    recipe: Recipe,
+    device: "torch.device",
+    out: Path,
+    show: _Show,
+) -> "GooDFlight":
+    from advisor.nets.checkpoint import Checkpoint
+    from advisor.training.examples import TRAJAIR_AIRSPACE
+    from advisor.training.trainer import Trainer
+    from advisor.training.validation import validate
+
+    fit, held_out = data
+    trainer = Trainer(fit, recipe, device, out / _SNAPSHOT)
+    first_step, started = trainer.step, time.monotonic()
+    log.info(f"training {out}", examples=len(fit.tick), from_step=first_step, device=device.type)
+
+    def on_step() -> None:
+        minutes = (
+            (time.monotonic() - started) / (trainer.step - first_step) * (recipe.steps - trainer.step) / 60
+        )
+        show(f"step {trainer.step} of {recipe.steps}, about {minutes:.0f} min left")
+
+    while True:
+        trainer.train_until(trainer.step + _SNAPSHOT_EVERY, on_step)
+        scores = validate(trainer.averaged, held_out, Sampling())
+        log.info("snapshot saved", step=trainer.step, **scores)
+        if trainer.step >= recipe.steps:
+            break
+    settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
+    provenance = {"data": [path.name for path in paths], "examples": len(fit.tick), **settings, **scores}
+    Checkpoint(trainer.averaged, Sampling(), TRAJAIR_AIRSPACE, provenance).save(out)
+    return trainer.averaged

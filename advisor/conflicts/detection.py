@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from advisor.conflicts.geometry import Segments, entry_times_s
+from advisor.conflicts.geometry import meetings
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.forecast import HORIZON_S, OFFSETS_S, STEP_S, Forecast
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
-from advisor.domain.units import FOOT_M, Bools, Floats
+from advisor.domain.units import FOOT_M, Bools, Floats, Ints
 
 # A slow aircraft this high is hovering, not taxiing.
 _HOVER_HEIGHT_M = 120.0
@@ -22,6 +22,9 @@ _UNKNOWN_ALTITUDE_CHANCE = 0.5
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
+
+# Candidates less likely than this are left out. Together they hold about a hundredth of the weight.
+_NEGLIGIBLE = 0.005
 
 
 class Risk(NamedTuple):
@@ -45,44 +48,60 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
     ]
     if len(flying) < 2:
         return []
+    aircraft, count = [a for a, _ in flying], len(flying)
     horizontal_m, vertical_m = settings.horizontal_ft * FOOT_M, settings.vertical_ft * FOOT_M
-    collision_s = _collision_times_s([a for a, _ in flying], horizontal_m, vertical_m)
-    # All candidates in one table; aircraft i has the rows from first[i] to first[i + 1].
-    paths_m = np.concatenate([f.paths_m for _, f in flying])
-    first = np.cumsum([0, *(len(f.paths_m) for _, f in flying)])
-    segments = Segments.of(paths_m, _in_flight(paths_m, scene.conditions))
+    weight = np.concatenate([f.conflict_weights for _, f in flying])
+    kept = weight >= _NEGLIGIBLE
+    owner = np.repeat(np.arange(count), [len(f.paths_m) for _, f in flying])[kept]
+    paths_m, weight = np.concatenate([f.paths_m for _, f in flying])[kept], weight[kept]
+    met = meetings(paths_m, owner, horizontal_m, vertical_m, _in_flight(paths_m, scene.conditions))
+    pairs, curves = _curves(
+        owner[met.first] * count + owner[met.second],
+        met.time_s,
+        weight[met.first] * weight[met.second],
+        count,
+    )
+    soon, eventually = (_risks(curves, until_s) for until_s in (settings.airborne_horizon_s, HORIZON_S))
+    risks = dict(zip(pairs.tolist(), zip(soon, eventually, strict=True), strict=True))
+    for pair, time_s in _collisions(aircraft, horizontal_m, vertical_m):
+        certain = Risk(1.0, min(time_s, risks.get(pair, (NO_RISK,))[0].time_s))
+        risks[pair] = certain, certain
     conflicts = []
-    for i, (a, of_a) in enumerate(flying[:-1]):
-        own, later = segments.take(slice(first[i], first[i + 1])), segments.take(slice(first[i + 1], None))
-        entries_s, columns = (
-            entry_times_s(own, later, horizontal_m, vertical_m),
-            first[i + 1 :] - first[i + 1],
-        )
-        earliest_s = np.minimum.reduceat(entries_s.min(axis=0), columns[:-1])
-        colliding = collision_s[i, i + 1 :] <= _COLLISION_HORIZON_S
-        for k in np.flatnonzero(np.isfinite(earliest_s) | colliding).tolist():
-            b, of_b = flying[i + 1 + k]
-            chance = _altitude_chance(a, b, scene.conditions)
-            entry_s = entries_s[:, columns[k] : columns[k + 1]]
-            weight = chance * of_a.conflict_weights[:, None] * of_b.conflict_weights
-            soon, eventually = (_risk(entry_s, weight, t) for t in (settings.airborne_horizon_s, HORIZON_S))
-            if colliding[k]:
-                soon = eventually = Risk(chance, min(soon.time_s, float(collision_s[i, i + 1 + k])))
-            if eventually.probability > 0:
-                conflicts.append(Conflict((a, b), soon, eventually))
+    for pair, both in sorted(risks.items()):
+        a, b = aircraft[pair // count], aircraft[pair % count]
+        if chance := _altitude_chance(a, b, scene.conditions):
+            conflicts.append(Conflict((a, b), *(Risk(chance * p, time_s) for p, time_s in both)))
     return conflicts
 
 
-def _collision_times_s(aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float) -> Floats:
-    lines = Segments.of(np.stack([a.position_m + OFFSETS_S[:3, None] * a.velocity_mps for a in aircraft]))
-    return entry_times_s(
-        lines, lines, min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
-    )
+def _curves(pair: Ints, time_s: Floats, weight: Floats, count: int) -> tuple[Ints, Floats]:
+    """The pairs that occur, and for each the probability of a conflict by each whole second."""
+    occurs = np.bincount(pair, minlength=count**2) > 0
+    cell = (occurs.cumsum() - 1)[pair] * (HORIZON_S + 1) + time_s.round().astype(int)
+    density = np.bincount(cell, weight, minlength=occurs.sum() * (HORIZON_S + 1))
+    return np.flatnonzero(occurs), density.reshape(-1, HORIZON_S + 1).cumsum(axis=1)
+
+
+def _risks(curves: Floats, until_s: float) -> list[Risk]:
+    total = curves[:, int(until_s)]
+    median_s = np.where(total > 0, (curves < total[:, None] / 2).sum(axis=1), math.inf)
+    return list(map(Risk, total.clip(max=1).tolist(), median_s.tolist()))
+
+
+def _collisions(
+    aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float
+) -> list[tuple[int, float]]:
+    lines = np.stack([a.position_m + OFFSETS_S[:3, None] * a.velocity_mps for a in aircraft])
+    volume = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
+    met = meetings(lines, np.arange(len(lines)), *volume)
+    timed = zip((met.first * len(lines) + met.second).tolist(), met.time_s.tolist(), strict=True)
+    return [(pair, time_s) for pair, time_s in timed if time_s <= _COLLISION_HORIZON_S]
 
 
 def _in_flight(paths_m: Floats, conditions: Conditions) -> Bools:
-    speed_mps = np.linalg.norm(np.diff(paths_m[..., :2], axis=1), axis=-1) / STEP_S
-    return (speed_mps > FLYING_SPEED_MPS) | (paths_m[:, 1:, 2] > conditions.field_alt_m + _HOVER_HEIGHT_M)
+    step_m = np.diff(paths_m, axis=1)
+    fast = np.hypot(step_m[..., 0], step_m[..., 1]) > FLYING_SPEED_MPS * STEP_S
+    return fast | (paths_m[:, 1:, 2] > conditions.field_alt_m + _HOVER_HEIGHT_M)
 
 
 def _altitude_chance(a: Aircraft, b: Aircraft, conditions: Conditions) -> float:
@@ -91,12 +110,3 @@ def _altitude_chance(a: Aircraft, b: Aircraft, conditions: Conditions) -> float:
         return 1.0
     too_high = known_m and known_m[0] - conditions.field_alt_m > _UNKNOWN_CEILING_M
     return 0.0 if too_high else _UNKNOWN_ALTITUDE_CHANCE
-
-
-def _risk(entry_s: Floats, weight: Floats, until_s: float) -> Risk:
-    within = entry_s <= until_s
-    if not within.any():
-        return NO_RISK
-    order = entry_s[within].argsort()
-    total = weight[within][order].cumsum()
-    return Risk(min(float(total[-1]), 1.0), float(entry_s[within][order][total.searchsorted(total[-1] / 2)]))

@@ -1,59 +1,95 @@
 """When two paths first come within a cylinder of each other."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from advisor.domain.forecast import STEP_S
-from advisor.domain.units import Bools, Floats
+from advisor.domain.units import Bools, Floats, Ints
+
+# Paths are tested this many at a time against all later ones, which keeps the tables in cache.
+_BLOCK = 96
+_Singles = NDArray[np.float32]
 
 
-class Segments(NamedTuple):
-    """Paths cut at their points. Each array is (paths, segments, ...)."""
+class Meetings(NamedTuple):
+    """The pairs of paths that meet, and the first moment of each inside the cylinder."""
 
-    start_m: Floats
-    change_m: Floats
-    counts: Bools  # whether the segment is to be tested
-    # The middle, and how far the segment reaches from it: a cheap test rules out nearly all pairs.
-    x: NDArray[np.float32]
-    y: NDArray[np.float32]
-    reach: NDArray[np.float32]
-
-    @classmethod
-    def of(cls, paths_m: Floats, counts: Bools | bool = True) -> "Segments":
-        start, change = paths_m[:, :-1], np.diff(paths_m, axis=1)
-        x, y = ((start[..., axis] + change[..., axis] / 2).astype(np.float32) for axis in (0, 1))
-        reach = (np.hypot(change[..., 0], change[..., 1]) / 2 + 1).astype(np.float32)
-        return cls(start, change, np.broadcast_to(counts, x.shape), x, y, reach)
-
-    def take(self, paths: slice) -> "Segments":
-        return Segments._make(array[paths] for array in self)
+    first: Ints
+    second: Ints
+    time_s: Floats
 
 
-def entry_times_s(a: Segments, b: Segments, horizontal_m: float, vertical_m: float) -> Floats:
-    """For each path of `a` and each of `b`, the first moment inside the cylinder, or infinity.
+def meetings(
+    paths_m: Floats, owner: Ints, horizontal_m: float, vertical_m: float, counts: Bools | bool = True
+) -> Meetings:
+    """Among (paths, points, 3), sorted by `owner`; paths of one owner never meet. `counts` masks segments.
 
     Solved along each segment, since two aircraft can close 900 m between points. An unknown altitude
     cannot rule a conflict out.
     """
-    apart = (a.x[:, None] - b.x) ** 2 + (a.y[:, None] - b.y) ** 2
-    near = (apart <= (a.reach[:, None] + horizontal_m + b.reach) ** 2) & a.counts[:, None] & b.counts
-    i, j, step = np.unravel_index(np.flatnonzero(near), near.shape)
-    x, y, z = (a.start_m[i, step] - b.start_m[j, step]).T
-    dx, dy, dz = (a.change_m[i, step] - b.change_m[j, step]).T
-    enter_h, leave_h = _within(x + 1j * y, dx + 1j * dy, horizontal_m)
-    enter_v, leave_v = _within(np.nan_to_num(z), np.nan_to_num(dz), vertical_m)
-    enter, leave = np.maximum(enter_h, enter_v).clip(min=0), np.minimum(leave_h, leave_v).clip(max=1)
-    times_s = np.full(near.shape[:2], np.inf)
-    np.minimum.at(times_s, (i, j), np.where(enter <= leave, STEP_S * (step + enter), np.inf))
-    return times_s
+    points = np.ascontiguousarray(paths_m.T)
+    start, change = points[:, :-1], np.diff(points, axis=1)  # (3, segments, paths)
+    sieve = _Sieve(start, change, np.broadcast_to(counts, start[0].T.shape).T, horizontal_m, vertical_m)
+    segments = np.concatenate([start, change]).reshape(6, -1).astype(np.float32)
+    total, found = len(owner), []
+    for low in range(0, total, _BLOCK):
+        rows, beyond = slice(low, low + _BLOCK), int(owner.searchsorted(owner[low], "right"))
+        near = sieve.near(rows, slice(beyond, None))
+        overlap = int(owner.searchsorted(owner[rows][-1], "right"))
+        near[..., : overlap - beyond] &= owner[rows, None] < owner[beyond:overlap]
+        step, pair = np.divmod(np.flatnonzero(near).astype(np.int32), max(near[0].size, 1))
+        i, j = np.divmod(pair, max(total - beyond, 1))
+        base = step * total
+        share = _entry(
+            segments.take(base + i + low, 1) - segments.take(base + j + beyond, 1), horizontal_m, vertical_m
+        )
+        earliest = np.full(near[0].size, np.inf, np.float32)
+        np.minimum.at(earliest, pair, share + step.astype(np.float32))
+        met = np.flatnonzero(earliest < np.inf)
+        i, j = np.divmod(met, max(total - beyond, 1))
+        found.append((i + low, j + beyond, STEP_S * earliest[met].astype(float)))
+    return Meetings(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _within(start: NDArray[Any], change: NDArray[Any], radius: float) -> tuple[Floats, Floats]:
-    """The range of u for which |start + u * change| <= radius; empty where it starts at infinity."""
-    square = np.abs(change) ** 2 + 1e-12
-    nearest = -(start * change.conj()).real / square
-    room = radius**2 - np.abs(start + nearest * change) ** 2
-    half = np.sqrt(room.clip(min=0) / square)
-    return np.where(room >= 0, nearest - half, np.inf), nearest + half
+class _Sieve:
+    """Rules out nearly all pairs of segments by their middles and reach, in two matrix products."""
+
+    def __init__(
+        self, start: Floats, change: Floats, counts: Bools, horizontal_m: float, vertical_m: float
+    ) -> None:
+        x, y, z = start + change / 2
+        # The margin covers single precision, whose error grows with the distance from the origin.
+        reach = np.hypot(change[0], change[1]) / 2 + horizontal_m / 2 + 1 + 1e-3 * np.hypot(x, y)
+        rise = np.where(np.isnan(z), 1e5, np.abs(change[2]) / 2 + vertical_m / 2 + 1 + 1e-3 * np.abs(z))
+        self._level = self._factors([x, y], reach, np.where(counts, 0, 1e20))
+        self._upright = self._factors([np.nan_to_num(z)], rise, 0)
+
+    def near(self, rows: slice, columns: slice) -> Bools:
+        level, upright = (
+            left[:, rows] @ right[..., columns] <= 0 for left, right in (self._level, self._upright)
+        )
+        return level & upright
+
+    @staticmethod
+    def _factors(axes: list[Floats], reach: Floats, penalty: Floats | float) -> tuple[_Singles, _Singles]:
+        """Their product is the squared distance less the squared sum of the reaches."""
+        own, one = sum(axis**2 for axis in axes) - reach**2 + penalty, np.ones_like(reach)
+        left = np.stack([*axes, reach, own, one], axis=-1, dtype=np.float32)
+        return left, np.stack([*(-2 * a for a in (*axes, reach)), one, own], axis=1, dtype=np.float32)
+
+
+def _entry(relative: _Singles, horizontal_m: float, vertical_m: float) -> _Singles:
+    """The share of each segment (start, then change) that passes before it is inside; infinity for never."""
+    x, y, z, dx, dy, dz = relative
+    square = dx * dx + dy * dy + np.float32(1e-12)
+    nearest = -(x * dx + y * dy) / square
+    room = horizontal_m**2 - (x + nearest * dx) ** 2 - (y + nearest * dy) ** 2
+    half = np.sqrt(np.abs(room) / square)
+    dz = np.copysign(np.abs(dz) + np.float32(1e-6), dz)
+    level, level_half = -z / dz, vertical_m / np.abs(dz)
+    # fmax and fmin pass over the NaN of an unknown altitude.
+    enter = np.fmax(np.maximum(nearest - half, 0), level - level_half)
+    leave = np.fmin(np.minimum(nearest + half, 1), level + level_half)
+    return np.where((room >= 0) & (enter <= leave), enter, np.float32(np.inf))

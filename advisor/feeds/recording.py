@@ -65,6 +65,10 @@ class Recording:
     def has_frames(self) -> bool:
         return self.format in ("beast", "avr", "hex", "json")
 
+    @property
+    def is_trajair(self) -> bool:
+        return self.format.startswith("trajair")
+
     def check(self) -> None:
         """Raises now, before any output is opened, what reading the first message would raise."""
         if next(iter(self), None) is None:
@@ -75,8 +79,8 @@ class Recording:
             yield from self._tracks
             return
         self.drops.clear()
-        if self.format.startswith("trajair"):
-            for scene in self._read_trajair():
+        if self.is_trajair:
+            for scene in self.trajair_scenes():
                 yield from scene.reports(keep_interpolated=self._options.keep_interpolated)
         else:
             yield from Timeline(self.path, self._options.rate_hz).stamp(self._read_stream())
@@ -145,7 +149,7 @@ class Recording:
                 yield from parser.feed(chunk)
         self.drops["garbage"] += parser.counts["garbage"]
 
-    def _read_trajair(self) -> Iterator[trajair.TrajAirScene]:
+    def trajair_scenes(self) -> Iterator[trajair.TrajAirScene]:
         if self.format == "trajair":
             yield from trajair.read_scenes(self.path, self._options.split, self.drops)
         elif scene := trajair.scene_from_lines(self._lines(), self.drops):

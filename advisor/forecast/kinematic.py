@@ -6,7 +6,7 @@ import numpy as np
 
 from advisor.domain.forecast import OFFSETS_S, Forecast
 from advisor.domain.scene import Aircraft, Conditions, Scene
-from advisor.domain.units import Floats
+from advisor.forecast.flyable import above_ground
 
 
 class KinematicForecaster:
@@ -25,12 +25,5 @@ class KinematicForecaster:
         chord = complex(vx, vy) * OFFSETS_S * np.sinc(angle / (2 * np.pi)) * np.exp(0.5j * angle)
         rise = OFFSETS_S * (0.0 if aircraft.on_ground else climb)
         path = aircraft.position_m + np.column_stack([chord.real, chord.imag, rise])
-        return Forecast(aircraft.id, self.name, np.ones(1), above_ground(path[None], conditions))
-
-
-def above_ground(paths_m: Floats, conditions: Conditions) -> Floats:
-    """Levels off (..., steps, 3) paths at the field, or at their start if that is lower."""
-    # Until an aircraft has been seen on the field, high pressure may put it well below its elevation.
-    floor_m = conditions.field_alt_m - (0 if conditions.field_alt_observed else 200)
-    alt_m = np.maximum(paths_m[..., 2:], np.minimum(paths_m[..., :1, 2:], floor_m))
-    return np.concatenate([paths_m[..., :2], alt_m], axis=-1)
+        path[:, 2] = above_ground(path[:, 2], conditions.field_alt_m, conditions.field_alt_observed)
+        return Forecast(aircraft.id, self.name, np.ones(1), path[None])

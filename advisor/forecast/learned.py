@@ -14,8 +14,10 @@ from advisor.domain.errors import AdvisorError
 from advisor.domain.forecast import Forecast
 from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
-from advisor.forecast.kinematic import KinematicForecaster, above_ground
+from advisor.forecast.flyable import flyable
+from advisor.forecast.kinematic import KinematicForecaster
 from advisor.nets.checkpoint import Checkpoint, CheckpointError
+from advisor.nets.goodflight import Predictor
 from advisor.nets.observation import PATH_STEPS
 
 
@@ -28,7 +30,8 @@ def pick_device(name: str) -> torch.device:
 class LearnedForecaster:
     name = "goodflight"
 
-    def __init__(self, folder: Path, airport: Airport, device: str = "auto") -> None:
+    def __init__(self, folder: Path, airport: Airport, device: str = "auto", *, plain: bool = False) -> None:
+        """`plain` is the untuned baseline: ten guided steps, float32, eager."""
         try:
             self._model = Checkpoint.load(folder)
         except CheckpointError as error:
@@ -36,7 +39,8 @@ class LearnedForecaster:
         self._airport = airport
         self._device = pick_device(device)
         self.device = self._device.type
-        self._model.network.to(self._device)
+        sampling = self._model.sampling.plain() if plain else self._model.sampling
+        self._predictor = Predictor(self._model.network.to(self._device), sampling, tuned=not plain)
         self._outside = KinematicForecaster()
 
     @property
@@ -67,10 +71,15 @@ class LearnedForecaster:
         )
         seen, network = seen.to(self._device), self._model.network
         noise = torch.stack([_noise(a.id, network.architecture.goals) for a in aircraft])
-        outputs = network.predict(seen, noise.to(self._device), self._model.sampling)
+        outputs = self._predictor(seen, noise.to(self._device))
         if not all(output.isfinite().all() for output in outputs):
             raise FloatingPointError("the model gave a value that is not a number")
-        paths_m = above_ground(features.to_runway_frame(outputs[0], seen, origin_m), conditions)
+        paths_m = flyable(
+            features.to_runway_frame(outputs.paths, seen, origin_m),
+            np.stack([a.velocity_mps for a in aircraft]),
+            conditions.field_alt_m,
+            conditions.field_alt_observed,
+        )
         joint, unaware = (probabilities.cpu().double().numpy() for probabilities in outputs[1:])
         return [
             Forecast(a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i])

@@ -8,9 +8,10 @@ from typing import Any
 
 import safetensors.torch
 
-from advisor.nets.goodflight import Architecture, GooDFlight, Sampling
+from advisor.nets.architecture import Architecture, Sampling
+from advisor.nets.goodflight import GooDFlight
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WEIGHTS = "weights.safetensors"
 MANIFEST = "manifest.json"
 
@@ -55,6 +56,8 @@ class Checkpoint:
     def load(cls, folder: Path) -> "Checkpoint":
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
+            if manifest["format"] == 1:
+                manifest = _from_format_1(manifest)
             if manifest["format"] != FORMAT_VERSION:
                 raise CheckpointError(f"{folder}: model format {manifest['format']!r} needs a newer release")
             weights = (folder / WEIGHTS).read_bytes()
@@ -66,7 +69,18 @@ class Checkpoint:
             return cls(network.eval(), sampling, airspace, manifest["training"])
         except OSError as error:
             raise CheckpointError(f"{error.filename}: cannot read the model ({error.strerror})") from error
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
             raise CheckpointError(f"{folder / MANIFEST}: damaged manifest ({error!r})") from error
         except (RuntimeError, safetensors.SafetensorError) as error:
             raise CheckpointError(f"{folder}: the weights do not fit the manifest's architecture") from error
+
+
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had none of the optional parts, and no central goal to pool probability in."""
+    absent = {"components": 0, "dynamic_weights": False, "shared_encoder": False, "attention_layers": 0}
+    return {
+        **manifest,
+        "format": 2,
+        "architecture": {**absent, "path_tokens": 1, **manifest["architecture"]},
+        "sampling": {"pooling_km": 0.0, **manifest["sampling"]},
+    }

@@ -5,53 +5,84 @@ import math
 import torch
 from torch import Tensor, nn
 
-from advisor.nets.layers import ResidualMlp
-from advisor.nets.observation import AXIS_SCALE, GOAL_STEPS, PATH_STEPS
+from advisor.nets.architecture import Architecture
+from advisor.nets.layers import ResidualMlp, constant, transformer_layer
+from advisor.nets.observation import AXIS_SCALE, GOAL_STEPS, PATH_STEPS, Observation
+from advisor.nets.scene_attention import SceneAttention
 
 # Diffusion runs on the displacement of each step, in units that make it about 1.
 _DISPLACEMENT_KM = (0.4, 0.4, 0.04)
-_LEVEL_FEATURES = 8
+_LEVEL_FREQUENCIES = tuple(n * math.pi / 2 for n in range(1, 9))
 
 
 class PathGenerator(nn.Module):
-    """Predicts the clean path from a noisy one. It shares no encoder with the goal stage."""
+    """Predicts the clean path from a noisy one."""
 
-    def __init__(self, features: int, width: int, depth: int) -> None:
+    def __init__(self, a: Architecture) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(nn.Linear(features, width), ResidualMlp(width, 1))
-        self.inputs = nn.Linear(3 * PATH_STEPS + 3 * len(GOAL_STEPS) + 1 + _LEVEL_FEATURES, width)
-        self.denoiser = nn.Sequential(ResidualMlp(width, depth), nn.Linear(width, 3 * PATH_STEPS))
+        width, piece = a.path_width, 3 * PATH_STEPS // a.path_tokens
+        self._shared, self._tokens = a.shared_encoder, a.path_tokens
+        self.encoder = (
+            nn.Linear(a.goal_width, width)
+            if a.shared_encoder
+            else nn.Sequential(nn.Linear(a.features, width), ResidualMlp(width, 1))
+        )
+        self.attention = SceneAttention(a.attention_layers, width) if a.attention_layers else None
+        self.inputs = nn.Linear(piece + 3 * len(GOAL_STEPS) + 1 + len(_LEVEL_FREQUENCIES), width)
+        trunk = ResidualMlp(width, a.path_depth) if a.path_tokens == 1 else _Transformer(a)
+        self.denoiser = nn.Sequential(trunk, nn.Linear(width, piece))
+
+    def encode(self, seen: Observation, goal_encoding: Tensor) -> Tensor:
+        """The context (N, W), which serves every candidate and every step."""
+        context = self.encoder(goal_encoding if self._shared else seen.features)
+        return context + self.attention(seen) if self.attention else context
 
     def forward(
         self, context: Tensor, noisy: Tensor, level: Tensor, goal: Tensor, has_goal: Tensor
     ) -> Tensor:
         """Clean displacements (..., PATH_STEPS, 3). `level` runs from 0 (clean) to 1 (noise alone)."""
         goal = goal * has_goal[..., None, None]
-        frequencies = torch.arange(1, _LEVEL_FEATURES + 1, device=level.device) * math.pi / 2
-        inputs = [
-            noisy.flatten(-2),
-            (goal / goal.new_tensor(AXIS_SCALE)).flatten(-2) / 2,
+        condition = [
+            (goal / constant(AXIS_SCALE, goal.device)).flatten(-2) / 2,
             has_goal[..., None],
-            (level[..., None] * frequencies).cos(),
+            (level[..., None] * constant(_LEVEL_FREQUENCIES, level.device)).cos(),
         ]
-        correction = self.denoiser(context + self.inputs(torch.cat(inputs, -1))).float()
+        pieces = noisy.flatten(-2).unflatten(-1, (self._tokens, -1))
+        inputs = torch.cat(
+            [pieces, torch.cat(condition, -1)[..., None, :].expand(*pieces.shape[:-1], -1)], -1
+        )
+        tokens = context[..., None, :] + self.inputs(inputs)
+        correction = self.denoiser(tokens.to(next(self.denoiser.parameters()).dtype)).float()
         steps_per_leg = PATH_STEPS // len(GOAL_STEPS)
-        straight_legs = to_displacements(goal).repeat_interleave(steps_per_leg, -2) / steps_per_leg
-        return straight_legs + 0.3 * correction.unflatten(-1, (PATH_STEPS, 3))
+        straight_legs = to_displacements(goal)[..., None, :] / steps_per_leg
+        return (straight_legs + 0.3 * correction.view(*goal.shape[:-1], steps_per_leg, 3)).flatten(-3, -2)
 
-    def sample(self, features: Tensor, goals: Tensor, noise: Tensor, steps: int, guidance: float) -> Tensor:
+    def sample(self, context: Tensor, goals: Tensor, noise: Tensor, steps: int, guidance: float) -> Tensor:
         """DDIM from `noise` (N, K, PATH_STEPS, 3) to paths, with classifier-free guidance toward `goals`."""
-        context = self.encoder(features)[:, None]
-        ones = noise.new_ones(noise.shape[:2])
+        # The passes with and without the goal go through as one batch.
+        has_goal = constant((1, 0) if guidance else (1,), noise.device)[:, None, None].expand(
+            -1, *noise.shape[:2]
+        )
         noisy = clean = noise
         for step in range(steps, 0, -1):
-            level = ones * step / steps
-            clean = self(context, noisy, level, goals, ones)
-            if guidance:
-                clean = (1 + guidance) * clean - guidance * self(context, noisy, level, goals, 0 * ones)
-            signal, spread = _schedule(level)
-            noisy = add_noise(clean, (noisy - signal * clean) / spread, ones * (step - 1) / steps)
+            level = torch.full_like(has_goal, step / steps)
+            passes = self(context[:, None], noisy.expand(len(has_goal), *noise.shape), level, goals, has_goal)
+            clean = passes[0] + guidance * (passes[0] - passes[1]) if guidance else passes[0]
+            if step > 1:
+                signal, spread = _schedule(level[0])
+                noisy = add_noise(clean, (noisy - signal * clean) / spread, level[0] - 1 / steps)
         return to_path(clean)
+
+
+class _Transformer(nn.Module):
+    def __init__(self, a: Architecture) -> None:
+        super().__init__()
+        self.places = nn.Parameter(0.3 * torch.randn(a.path_tokens, a.path_width))
+        layers = (transformer_layer(a.path_width) for _ in range(a.path_depth))
+        self.layers = nn.Sequential(*layers, nn.LayerNorm(a.path_width))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.layers((tokens + self.places).flatten(0, -3)).view(tokens.shape)
 
 
 def add_noise(clean: Tensor, noise: Tensor, level: Tensor) -> Tensor:
@@ -60,11 +91,12 @@ def add_noise(clean: Tensor, noise: Tensor, level: Tensor) -> Tensor:
 
 
 def to_displacements(path: Tensor) -> Tensor:
-    return path.diff(dim=-2, prepend=torch.zeros_like(path[..., :1, :])) / path.new_tensor(_DISPLACEMENT_KM)
+    steps = path.diff(dim=-2, prepend=torch.zeros_like(path[..., :1, :]))
+    return steps / constant(_DISPLACEMENT_KM, path.device)
 
 
 def to_path(displacements: Tensor) -> Tensor:
-    return (displacements * displacements.new_tensor(_DISPLACEMENT_KM)).cumsum(-2)
+    return (displacements * constant(_DISPLACEMENT_KM, displacements.device)).cumsum(-2)
 
 
 def _schedule(level: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,11 @@
 """Building blocks shared by both stages."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
+
+HEADS = 4
 
 
 class ResidualMlp(nn.Module):
@@ -24,6 +28,17 @@ class ResidualMlp(nn.Module):
         return self.norm(hidden)
 
 
+def transformer_layer(width: int) -> nn.Module:
+    return nn.TransformerEncoderLayer(width, HEADS, width, 0.0, "gelu", batch_first=True, norm_first=True)
+
+
+@cache
+def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Made once, since a CUDA graph cannot record a copy from the host."""
+    with torch.inference_mode(False):
+        return torch.tensor(values, dtype=torch.float32, device=device)
+
+
 def rotate(vectors: Tensor, heading: Tensor) -> Tensor:
     """Turns (N, ..., 3) about the vertical by `heading`, which is (N, 2) of cosine and sine."""
     cos, sin = heading.view(-1, *[1] * (vectors.ndim - 2), 2).unbind(-1)
@@ -32,7 +47,7 @@ def rotate(vectors: Tensor, heading: Tensor) -> Tensor:
 
 
 def unrotate(vectors: Tensor, heading: Tensor) -> Tensor:
-    return rotate(vectors, heading * heading.new_tensor([1.0, -1.0]))
+    return rotate(vectors, heading * constant((1, -1), heading.device))
 
 
 def distance(a: Tensor, b: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 
 PATH_STEPS = 12
+# The features begin with this many points of the past, of three numbers each.
+HISTORY_POINTS = 17
 # A goal is a coarse route: the position after these steps, which is 40, 80 and 120 s ahead.
 GOAL_STEPS = [3, 7, 11]
 # Heights change far less than positions, so the network sees them magnified.

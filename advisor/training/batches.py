@@ -1,73 +1,108 @@
-"""Draws batches of whole ticks, and roughens them the way a live feed would."""
+"""Turns rows of examples into tensors, varied as other pilots and a live feed would vary them."""
 
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from advisor.domain.airport import KBTP
-from advisor.domain.forecast import STEP_S
+from advisor.domain.forecast import OFFSETS_S
 from advisor.domain.motion import WINDOW_S
 from advisor.domain.units import Bools, Floats, Ints
 from advisor.forecast import features
 from advisor.forecast.features import FIELD_ALT, FIELD_ALT_OBSERVED, FOLLOWED_S, RUNWAY_FLOW, WIND_X, WIND_Y
 from advisor.nets.layers import unrotate
+from advisor.nets.objective import Targets
 from advisor.nets.observation import Observation
-from advisor.training.examples import Examples
+from advisor.training.examples import LONGEST_FUTURE_S, Examples
+
+# A departure's path beyond the recording is a guess, and gets half the say that its trust would give it.
+_GUESS_SHARE = 0.5
 
 
 class Batch(NamedTuple):
     seen: Observation
-    future: Tensor  # (N, steps, 3) km in the own frame
-    trust: Tensor  # (N, steps)
+    targets: Targets
+    origin_m: Floats
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(self.seen.to(device), self.future.to(device), self.trust.to(device))
+        return Batch(self.seen.to(device), Targets(*(t.to(device) for t in self.targets)), self.origin_m)
 
 
-def draw_rows(tick: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """`count` rows that come in whole ticks, so that aircraft bring their neighbours."""
-    chosen = rng.integers(tick[0], tick[-1] + 1, 2 * count)
-    first, end = np.searchsorted(tick, chosen), np.searchsorted(tick, chosen, side="right")
-    sizes = end - first
-    return (np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum()))[:count]
-
-
-def make_batch(examples: Examples, rng: np.random.Generator | None = None) -> Batch:
+def make_batch(examples: Examples, rows: Ints, rng: np.random.Generator | None = None) -> Batch:
     """With `rng`, the examples are augmented."""
-    windows, context = examples.windows.astype(float), examples.context.astype(float)
-    precedents, futures = examples.precedents.astype(float), examples.futures.astype(float)
+    windows, precedents, context = (
+        table[rows].astype(float) for table in (examples.windows, examples.precedents, examples.context)
+    )
+    tick, ahead_s = examples.tick[rows], np.tile(OFFSETS_S[1:], (len(rows), 1)).astype(float)
     if rng:
-        _move([windows[..., 1:], precedents, futures[..., :3]], context, examples.tick, rng)
-        _delay(windows, futures, rng)
+        _fill(windows, rng)
+        ahead_s = _retime(windows, precedents, ahead_s, rng)
+    futures = _look_up(examples, rows, ahead_s)
+    if rng:
+        _move([windows[..., 1:], precedents, futures[..., :3], futures[..., 4:7]], context, tick, rng)
         _thin(windows, context, rng)
         _forget(precedents, context, rng)
-    seen, origin = features.observe(windows, precedents, context, examples.tick, KBTP.centre_m)
-    future = torch.from_numpy((futures[..., :3] - origin[:, None]) / 1000).float()
-    return Batch(seen, unrotate(future, seen.heading), torch.from_numpy(futures[..., 3]).float())
+    seen, origin_m = features.observe(windows, precedents, context, tick, KBTP.centre_m)
+    flown, recorded = (
+        unrotate(torch.from_numpy((path_m - origin_m[:, None]) / 1000).float(), seen.heading)
+        for path_m in (futures[..., :3], futures[..., 4:7])
+    )
+    trust = torch.from_numpy(futures[..., 3] * np.where(futures[..., 3] < 1, _GUESS_SHARE, 1)).float()
+    complete = torch.from_numpy(futures[..., 7].all(axis=1))
+    importance = torch.from_numpy(1 / examples.preference[tick]).float()
+    return Batch(seen, Targets(flown, trust, recorded, complete, importance / importance.mean()), origin_m)
+
+
+def _look_up(examples: Examples, rows: Ints, ahead_s: Floats) -> Floats:
+    when = examples.now[rows, None] + ahead_s.clip(max=LONGEST_FUTURE_S)
+    before, after = examples.flights[np.floor(when).astype(int)], examples.flights[np.ceil(when).astype(int)]
+    futures = before + (after - before) * (when % 1)[..., None]
+    futures[..., 3::4] = np.minimum(before[..., 3::4], after[..., 3::4])
+    return futures
+
+
+def _fill(windows: Floats, rng: np.random.Generator) -> None:
+    """Some sources join their reports with straight lines. Only gaps that have already ended are filled."""
+    chosen, slot = np.flatnonzero(rng.random(len(windows)) < 0.3), np.arange(WINDOW_S)
+    heard = ~np.isnan(windows[chosen, :, 0])
+    earlier = np.maximum.accumulate(np.where(heard, slot, 0), axis=1)
+    later = np.minimum.accumulate(np.where(heard, slot, slot[-1])[:, ::-1], axis=1)[:, ::-1]
+    before, after = windows[chosen[:, None], earlier], windows[chosen[:, None], later]
+    windows[chosen] = (
+        before + (after - before) * ((slot - earlier) / (later - earlier).clip(min=1))[..., None]
+    )
+
+
+def _retime(windows: Floats, precedents: Floats, ahead_s: Floats, rng: np.random.Generator) -> Floats:
+    """The same path at another speed. And a live tick comes part of a second after a report."""
+    count, last = len(windows), precedents.shape[1] - 1
+    rate, delay_s = np.exp(rng.normal(0, 0.1, (count, 1))), rng.uniform(-1, 1, (count, 1)).clip(min=0)
+    windows[..., 0] = windows[..., 0] / rate + delay_s
+    when = np.arange(last + 1) * rate
+    step = when.astype(int).clip(max=last - 1)
+    before, after = (precedents[np.arange(count)[:, None], step + on] for on in (0, 1))
+    precedents[:] = before + (after - before) * (when - step)[..., None]
+    return (ahead_s + delay_s) * rate
 
 
 def _move(paths: list[Floats], context: Floats, tick: Ints, rng: np.random.Generator) -> None:
-    """A half turn swaps the runways; stretching makes other pattern sizes; a lift makes other weather."""
-    _, group = np.unique(tick, return_inverse=True)
+    """A half turn swaps the runways; stretch, shear and taper make other patterns; a lift, other weather."""
+    count, group = len(tick), np.unique(tick, return_inverse=True)[1]
     turn = rng.choice([-1.0, 1.0], group.max() + 1)[group]
-    stretch = np.exp(rng.normal(0, (0.12, 0.17, 0.14), (len(tick), 3)))
+    stretch = np.exp(rng.normal(0, (0.08, 0.12, 0.1), (count, 3)))
     stretch[:, :2] *= turn[:, None]
-    pivot = np.column_stack([np.tile(KBTP.centre_m, (len(tick), 1)), context[:, FIELD_ALT]])
-    shift = rng.normal(0, (40, 3, 50), (len(tick), 3))
+    shear, taper = rng.normal(0, 0.1, (count, 1)), rng.normal(0, 0.15, (count, 1))
+    pivot = np.column_stack([np.tile(KBTP.centre_m, (count, 1)), context[:, FIELD_ALT]])
+    shift = rng.normal(0, (40, 3, 50), (count, 3))
     for points in paths:
-        points[:] = (points - pivot[:, None]) * stretch[:, None] + (pivot + shift)[:, None]
-    context[:, FIELD_ALT] += context[:, FIELD_ALT_OBSERVED] * (shift[:, 2] + rng.normal(0, 10, len(tick)))
+        points -= pivot[:, None]
+        points[..., 0] += shear * points[..., 1]
+        points[..., 1] *= np.exp(taper * np.tanh(points[..., 0] / 2000))
+        points[:] = points * stretch[:, None] + (pivot + shift)[:, None]
+    context[:, FIELD_ALT] += context[:, FIELD_ALT_OBSERVED] * (shift[:, 2] + rng.normal(0, 10, count))
     context[:, [RUNWAY_FLOW, WIND_X, WIND_Y]] *= turn[:, None]
-    context[:, [WIND_X, WIND_Y]] += rng.normal(0, 1.0, (len(tick), 2))
-
-
-def _delay(windows: Floats, futures: Floats, rng: np.random.Generator) -> None:
-    """The recordings are stamped on whole seconds, but a live tick comes part of a second after a report."""
-    delay_s = rng.uniform(-1, 1, (len(windows), 1)).clip(min=0) * (futures[..., 3] > 0).all(1, keepdims=True)
-    windows[..., 0] += delay_s
-    futures[..., :3] += np.gradient(futures[..., :3], STEP_S, axis=1) * delay_s[..., None]
+    context[:, [WIND_X, WIND_Y]] += rng.normal(0, 1.0, (count, 2))
 
 
 def _thin(windows: Floats, context: Floats, rng: np.random.Generator) -> None:
@@ -92,7 +127,7 @@ def _thin(windows: Floats, context: Floats, rng: np.random.Generator) -> None:
 
 def _forget(precedents: Floats, context: Floats, rng: np.random.Generator) -> None:
     """A daemon that has just started knows nothing of the field, and a receiver gives no wind."""
-    just_started, no_wind = rng.random((2, len(context))) < ((0.2,), (0.6,))
+    just_started, no_wind = rng.random((2, len(context))) < ((0.15,), (0.6,))
     context[just_started, :FOLLOWED_S] = (KBTP.elevation_m, 0, 0)
     context[just_started, FOLLOWED_S] = rng.uniform(0, 100, just_started.sum())
     precedents[just_started] = np.nan

@@ -1,25 +1,30 @@
 """Training examples, made by running recorded traffic through the tracker that serves."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from advisor.datasets.episode import Episode, Flight
 from advisor.domain.airport import KBTP
 from advisor.domain.forecast import OFFSETS_S
 from advisor.domain.messages import Report
-from advisor.domain.units import Ints
+from advisor.domain.units import Bools, Ints
 from advisor.feeds.ticks import into_ticks
-from advisor.feeds.trajair import TrajAirScene
 from advisor.forecast.features import context_row
 from advisor.nets.checkpoint import Airspace
 from advisor.surveillance.tracker import Tracker
-from advisor.training.futures import flown_path
 
 # The recordings reach 5 km from a receiver beside the runway, and 6,000 ft.
 TRAJAIR_AIRSPACE = Airspace(KBTP.icao, radius_m=5200, ceiling_m=1830, max_speed_mps=130)
+# A flight that is played faster needs more than two minutes of its future.
+LONGEST_FUTURE_S = 170
+# Ticks whose futures are wholly on record teach the most, and are drawn this many times as often.
+_COMPLETE_PREFERENCE = 3
 
 
 @dataclass(frozen=True)
@@ -29,46 +34,71 @@ class Examples:
     windows: NDArray[np.float32]  # (N, WINDOW_S, 4)
     precedents: NDArray[np.float32]  # (N, 1 + steps, 3)
     context: NDArray[np.float32]  # (N, 7); see forecast.features
-    futures: NDArray[np.float32]  # (N, steps, 4): x, y, altitude, trust
     tick: Ints
+    flight: Ints
+    complete: Bools  # whether this is a complete 160 s window
+    now: Ints  # the row of `flights` at the tick
+    # Every flight by the second, end to end: flown position and trust, then recorded position and presence.
+    flights: NDArray[np.float32]
 
-    def take(self, rows: Ints) -> "Examples":
-        return Examples(
-            self.windows[rows], self.precedents[rows], self.context[rows], self.futures[rows], self.tick[rows]
-        )
+    @cached_property
+    def preference(self) -> Ints:
+        """By tick number: how often it is drawn."""
+        sizes = np.bincount(self.tick)
+        share = np.bincount(self.tick, self.complete) / sizes.clip(min=1)
+        return np.rint(1 + (_COMPLETE_PREFERENCE - 1) * share).astype(int) * (sizes > 0)
+
+    @cached_property
+    def _urn(self) -> Ints:
+        return np.repeat(np.arange(len(self.preference)), self.preference)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` rows that come in whole ticks, so that aircraft bring their neighbours."""
+        chosen = rng.choice(self._urn, count)
+        first, end = self.tick.searchsorted(chosen), self.tick.searchsorted(chosen, "right")
+        sizes = end - first
+        return (np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum()))[:count]
 
 
-def build_examples(archives: Iterable[Iterable[TrajAirScene]]) -> Examples:
-    windows, precedents, context, futures, ticks = [], [], [], [], []
-    tick_number = 0
-    for scenes in archives:
+def build_examples(recordings: Iterable[Iterable[Episode]]) -> Examples:
+    columns: dict[str, list[Any]] = defaultdict(list)
+    tables: list[NDArray[np.float32]] = []
+    tick_number = table_rows = 0
+    for episodes in recordings:
         tracker = Tracker(KBTP, Counter())
-        for recorded in scenes:
-            paths = {}
-            for id, rows in recorded.ids():
-                rows &= recorded.received
-                time_s, position_m = recorded.time_s[rows], recorded.position_m[rows]
-                paths[id] = int(time_s[0]), flown_path(time_s, position_m).astype(np.float32)
-            for tick in into_ticks(recorded.reports()):
+        for episode in episodes:
+            flights = {}
+            for flight in episode.flights:
+                flights[flight.id] = flight, len(tables), table_rows, set(flight.complete_windows().tolist())
+                tables.append(_table(flight))
+                table_rows += len(tables[-1])
+            for tick in into_ticks(episode.reports):
                 scene = tracker.step(tick.time_s, [m for m in tick.messages if isinstance(m, Report)])
-                with_wind = replace(scene.conditions, wind_mps=recorded.wind_at(tick.time_s))
+                with_wind = replace(scene.conditions, wind_mps=episode.wind_at(tick.time_s))
                 tick_number += 1
-                for aircraft in scene.aircraft:
-                    # A track may still be coasting from the scene before.
-                    if aircraft.id not in paths or tick.time_s < paths[aircraft.id][0]:
+                # A track may still be coasting from the episode before.
+                for aircraft in (a for a in scene.aircraft if a.id in flights):
+                    flight, number, first_row, complete = flights[aircraft.id]
+                    row = tick.time_s - flight.start_s
+                    if not 0 <= row < len(flight.recorded_m):
                         continue
-                    start_s, path = paths[aircraft.id]
-                    future = path[np.minimum(tick.time_s - start_s + OFFSETS_S[1:], len(path) - 1)]
-                    if future[:, 3].any() and (aircraft.on_ground or not np.isnan(aircraft.position_m[2])):
-                        windows.append(aircraft.window.astype(np.float32))
-                        precedents.append(aircraft.precedent_m)
-                        context.append(context_row(aircraft, with_wind))
-                        futures.append(future)
-                        ticks.append(tick_number)
-    return Examples(
-        np.array(windows),
-        np.array(precedents, np.float32),
-        np.array(context, np.float32),
-        np.array(futures),
-        np.array(ticks),
-    )
+                    known = row in complete or tables[number][row + OFFSETS_S[1:], 3].any()
+                    if known and (aircraft.on_ground or not np.isnan(aircraft.position_m[2])):
+                        columns["windows"].append(aircraft.window.astype(np.float32))
+                        columns["precedents"].append(aircraft.precedent_m.astype(np.float32))
+                        columns["context"].append(np.array(context_row(aircraft, with_wind), np.float32))
+                        columns["tick"].append(tick_number)
+                        columns["flight"].append(number)
+                        columns["complete"].append(row in complete)
+                        columns["now"].append(first_row + row)
+    names = "windows", "precedents", "context", "tick", "flight", "complete", "now"
+    everything = np.concatenate([np.empty((0, 8), np.float32), *tables])
+    return Examples(**{name: np.array(columns[name]) for name in names}, flights=everything)
+
+
+def _table(flight: Flight) -> NDArray[np.float32]:
+    table = np.zeros((len(flight.recorded_m) + LONGEST_FUTURE_S + 1, 8), np.float32)
+    table[: len(flight.flown), :4] = flight.flown
+    present = np.flatnonzero(~np.isnan(flight.recorded_m).any(axis=1))
+    table[present, 4:7], table[present, 7] = flight.recorded_m[present], 1
+    return table

@@ -1,12 +1,44 @@
 """The settings of a training run. The defaults made the shipped weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+from advisor.nets.architecture import Architecture
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 24_000
-    batch_size: int = 512
+    steps: int = 40_000
+    batch_size: int = 384
     learning_rate: float = 1.5e-3
-    weight_decay: float = 0.3
+    weight_decay: float = 0.15
     seed: int = 0
+    winner_takes_all: bool = True
+    # The paths' error also moves the goals.
+    end_to_end: bool = True
+    architecture: Architecture = field(default_factory=Architecture)
+
+
+def _with(*, winner_takes_all: bool = True, **shape: int) -> Recipe:
+    return Recipe(winner_takes_all=winner_takes_all, architecture=replace(Architecture(), **shape))  # type: ignore[arg-type]
+
+
+# The paper's parts, each put into the default by itself, and then all together.
+VARIANTS = {
+    "default": Recipe(),
+    "mixture": _with(components=10),
+    "transformer": _with(path_tokens=4),
+    "attention": _with(attention_layers=1),
+    "shared-encoder": _with(shared_encoder=True),
+    "two-stage": Recipe(end_to_end=False),
+    "cropped": _with(goals=30),
+    "dynamic-weights": _with(goals=30, dynamic_weights=True),
+    "pseudo-labels": _with(components=10, winner_takes_all=False),
+    "paper": _with(
+        components=10,
+        goals=30,
+        dynamic_weights=True,
+        attention_layers=1,
+        path_tokens=4,
+        winner_takes_all=False,
+    ),
+}

@@ -1,8 +1,10 @@
 """Where an aircraft really went, and how far each second of that can be trusted."""
 
+import math
+
 import numpy as np
 
-from advisor.domain.airport import KBTP
+from advisor.domain.airport import Airport
 from advisor.domain.forecast import HORIZON_S
 from advisor.domain.scene import FLYING_SPEED_MPS
 from advisor.domain.units import Floats
@@ -10,7 +12,7 @@ from advisor.domain.units import Floats
 _SHORT_GAP_S = 10
 _LONGEST_GAP_IN_FLIGHT_S = 45
 _LONGEST_GAP_ON_FIELD_S = 130
-_FIELD_HALF_SIZE_M = (900, 450)
+_FIELD_MARGIN_M = (170, 450)  # around the runway
 # The recordings stop at 5 km. An aircraft last heard beyond this, flying outward, has left.
 _EDGE_M = 4300
 _LEAVING_FIT_S = 10
@@ -18,38 +20,38 @@ _LEAVING_FIT_S = 10
 _LEAVING_TRUST = 0.3
 
 
-def flown_path(time_s: Floats, position_m: Floats) -> Floats:
+def flown_path(time_s: Floats, position_m: Floats, airport: Airport) -> Floats:
     """Rows of x, y, altitude and trust for each second from the first report to HORIZON_S past the last.
 
     Takes received reports only. TrajAir repeats a lost aircraft's last position a minute later, and that
     must not teach the model that aeroplanes stop in the air.
     """
-    seconds = np.arange(time_s[0], time_s[-1] + HORIZON_S + 1)
+    seconds = np.arange(math.ceil(time_s[0]), math.floor(time_s[-1]) + HORIZON_S + 1)
     path = np.zeros((len(seconds), 4))
-    has_alt = position_m[:, 2] != 0
+    has_alt = ~np.isnan(position_m[:, 2])
     if len(time_s) < 2 or not has_alt.any():
         return path
     path[:, 0], path[:, 1] = (np.interp(seconds, time_s, position_m[:, axis]) for axis in (0, 1))
     path[:, 2] = np.interp(seconds, time_s[has_alt], position_m[has_alt, 2])
 
     gap = np.diff(time_s)
-    speed = np.linalg.norm(np.diff(position_m[:, :2], axis=0), axis=1) / gap
-    from_centre = position_m[:, :2] - KBTP.centre_m
-    on_field = (np.abs(from_centre) / _FIELD_HALF_SIZE_M).max(axis=1) < 1
+    moved_m = np.linalg.norm(np.diff(position_m[:, :2], axis=0), axis=1)
+    from_centre = position_m[:, :2] - airport.centre_m
+    on_field = (np.abs(from_centre) - airport.centre_m - _FIELD_MARGIN_M).max(axis=1) < 0
     bridged = (
         (gap <= _SHORT_GAP_S)
-        | ((gap <= _LONGEST_GAP_IN_FLIGHT_S) & (speed > FLYING_SPEED_MPS))
+        | ((gap <= _LONGEST_GAP_IN_FLIGHT_S) & (moved_m > FLYING_SPEED_MPS * gap))
         | ((gap <= _LONGEST_GAP_ON_FIELD_S) & on_field[1:] & on_field[:-1])
     )
-    path[1 : int(gap.sum()) + 1, 3] = np.repeat(bridged, gap.astype(int))
+    path[:, 3] = np.r_[False, bridged, False][time_s.searchsorted(seconds)]
 
     for last in np.flatnonzero(np.append(~bridged, True)):
         recent = (time_s <= time_s[last]) & (time_s >= time_s[last] - _LEAVING_FIT_S) & has_alt
-        if recent.sum() < 3 or np.linalg.norm(from_centre[last]) < _EDGE_M:
+        if len(set(time_s[recent])) < 3 or np.linalg.norm(from_centre[last]) < _EDGE_M:
             continue
         velocity = np.polyfit(time_s[recent] - time_s[last], position_m[recent], 1)[0]
         if velocity[:2] @ from_centre[last] > 0 and np.linalg.norm(velocity[:2]) > FLYING_SPEED_MPS:
-            start = int(time_s[last] - time_s[0])
+            start = int(time_s[last] - seconds[0])
             after = path[start + 1 : start + 1 + HORIZON_S]
             guess = path[start, :3] + np.arange(1, HORIZON_S + 1)[:, None] * velocity * (1, 1, 0.5)
             unheard = after[:, 3] == 0

@@ -1,0 +1,42 @@
+"""Where the figures of `evaluate` and `bench` go: the terminal, and files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import orjson
+import rich.table
+from rich.console import Console
+
+from advisor.cli.assembly import refuse_to_overwrite
+from advisor.cli.board import plain
+from advisor.domain.errors import AdvisorError
+from advisor.evaluation.tables import Table
+
+# Wide enough that no cell is ever cut short; a narrow terminal wraps the line instead.
+_WIDTH = 400
+
+
+def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+    """Now, so that a mistyped path does not cost the minutes of measuring."""
+    named = [path for path in outputs if path]
+    if len({path.resolve() for path in named}) < len(named):
+        raise AdvisorError(f"{named[0]} is given for two outputs")
+    for path in named:
+        refuse_to_overwrite(path, inputs)
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise AdvisorError(f"{path}: cannot write a file there")
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    console = Console(width=_WIDTH)
+    for table in tables:
+        grid = rich.table.Table(*table.header, box=None, pad_edge=False)
+        for row in table.rows:
+            grid.add_row(*map(plain, row))
+        console.print(plain(table.title), grid, "")
+
+
+def write_json(path: Path | None, figures: object) -> None:
+    if path:
+        path.write_bytes(orjson.dumps(figures, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))

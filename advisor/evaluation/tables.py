@@ -1,0 +1,93 @@
+"""The figures as rows of text, for the terminal and the page alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from advisor.evaluation.scoring import Case, Protocol
+from advisor.evaluation.summary import Accuracy, Interval, Subset
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One file under one protocol."""
+
+    data: str
+    protocol: Protocol
+    accuracy: Accuracy
+    baselines: list[Accuracy]
+    typical: list[Case]
+    worst: list[Case]
+
+
+def accuracy_tables(results: Sequence[Result]) -> list[Table]:
+    return [_headline(results), _subsets(results), _by_count(results), _tails(results)]
+
+
+def number(value: float, digits: int = 3) -> str:
+    return "-" if math.isnan(value) else f"{value:.{digits}f}"
+
+
+def _headline(results: Sequence[Result]) -> Table:
+    rows = []
+    for protocol in dict.fromkeys(result.protocol for result in results):
+        files = [result for result in results if result.protocol == protocol]
+        for result in files:
+            for a in (result.accuracy, *result.baselines):
+                counts = str(a.windows), f"{a.coverage:.1%}"
+                rows.append([result.data, protocol, a.forecaster, *counts, *_errors([a])])
+        if len(files) > 1:
+            own = [result.accuracy for result in files]
+            rows.append(["mean", protocol, own[0].forecaster, "", "", *_errors(own)])
+    header = "data", "protocol", "forecaster", "windows", "covered", "ADE", "FDE", "likeliest ADE"
+    return Table("Best of 20, km", header, rows)
+
+
+def _subsets(results: Sequence[Result]) -> Table:
+    rows = []
+    for result in results:
+        a = result.accuracy
+        for name, part in (("all", a), ("airborne", a.airborne), ("heard", a.heard)):
+            ade, fde, likeliest = _errors([part])
+            errors = ade + _span(part.ade_interval_km), fde + _span(part.fde_interval_km), likeliest
+            rows.append([result.data, result.protocol, name, str(part.scored), *errors])
+    header = "data", "protocol", "windows", "scored", "ADE", "FDE", "likeliest ADE"
+    return Table("With 95% intervals, km", header, rows)
+
+
+def _by_count(results: Sequence[Result]) -> Table:
+    rows = [
+        [result.data, result.protocol, str(at.k), *map(number, (at.ade_km, at.fde_km, at.glev))]
+        for result in results
+        for at in result.accuracy.by_count
+    ]
+    return Table("Best of the k likeliest, km", ("data", "protocol", "k", "ADE", "FDE", "GLeV"), rows)
+
+
+def _tails(results: Sequence[Result]) -> Table:
+    rows = []
+    for result in results:
+        a = result.accuracy
+        bins = a.position_calibration
+        gap = sum(b.count * abs(b.stated - b.observed) for b in bins) / sum(b.count for b in bins)
+        figures = a.worst_ade_km, a.worst_fde_km, a.jitter_km, a.likeliest_jitter_km, gap
+        rows.append([result.data, result.protocol, *map(number, figures)])
+    header = "data", "protocol", "worst ADE", "worst FDE", "jitter", "likeliest jitter", "calibration gap"
+    return Table("The worst 5% and jitter, km, and calibration", header, rows)
+
+
+def _errors(parts: Sequence[Subset]) -> list[str]:
+    return list(map(number, np.mean([(p.ade_km, p.fde_km, p.likeliest_ade_km) for p in parts], axis=0)))
+
+
+def _span(interval: Interval) -> str:
+    return f" ({interval[0]:.3f}-{interval[1]:.3f})" if interval else ""

@@ -1,0 +1,61 @@
+"""Holds paths to what an aircraft can fly. Nearly all of the model's paths pass unchanged."""
+
+import numpy as np
+
+from advisor.domain.forecast import STEP_S
+from advisor.domain.scene import FLYING_SPEED_MPS
+from advisor.domain.units import Floats
+
+MAX_SPEED_MPS = 150.0
+MAX_ACCELERATION_MPS2 = 3.0
+# A level turn at 45 degrees of bank.
+MAX_TURNING_MPS2 = 9.81
+MAX_CLIMB_MPS = 20.0
+# Higher than this an aircraft keeps flying speed, unless it is already slower, as a helicopter may be.
+ALOFT_M = 100.0
+# Until an aircraft has been seen on the field, the weather may put it this far from its elevation.
+_FIELD_DOUBT_M = 200.0
+
+
+def flyable(
+    paths_m: Floats, velocity_mps: Floats, field_alt_m: Floats | float, field_alt_observed: Floats | bool
+) -> Floats:
+    """Limits (N, K, offsets, 3) paths step by step. What follows a limited step keeps its shape."""
+    steps_mps = np.diff(paths_m, axis=2) / STEP_S
+    rise_m = steps_mps[..., 2].clip(-MAX_CLIMB_MPS, MAX_CLIMB_MPS).cumsum(axis=2) * STEP_S
+    alt_m = above_ground(paths_m[..., :1, 2] + _from_zero(rise_m), field_alt_m, field_alt_observed)
+    aloft = np.minimum(alt_m[..., 1:], alt_m[..., :-1]) > field_alt_m + ALOFT_M + _doubt_m(field_alt_observed)
+    velocity = velocity_mps[:, :1] + 1j * velocity_mps[:, 1:2]
+    # One report gives no velocity, and so no limit on the first step.
+    known = np.abs(velocity) > 0
+    hovering = known & (np.abs(velocity) < FLYING_SPEED_MPS) & aloft[:, :1, 0]
+    slowest = aloft * np.where(hovering, 0, FLYING_SPEED_MPS)[..., None]
+
+    wanted = steps_mps[..., 0] + 1j * steps_mps[..., 1]
+    speeds, tracks = np.abs(wanted).clip(slowest, MAX_SPEED_MPS), np.angle(wanted)
+    speed, track = (
+        np.where(known, np.abs(velocity), speeds[..., 0]),
+        np.where(known, np.angle(velocity), tracks[..., 0]),
+    )
+    change = MAX_ACCELERATION_MPS2 * STEP_S
+    for step in range(speeds.shape[2]):
+        before = speed
+        speed = speeds[..., step] = np.minimum(np.maximum(speeds[..., step], speed - change), speed + change)
+        widest = MAX_TURNING_MPS2 * STEP_S / (np.maximum(speed, before) + 1e-9)
+        turn = (tracks[..., step] - track + np.pi) % (2 * np.pi) - np.pi
+        track = tracks[..., step] = track + np.minimum(np.maximum(turn, -widest), widest)
+    moved_m = _from_zero((speeds * np.exp(1j * tracks)).cumsum(axis=2) * STEP_S)
+    return np.stack([paths_m[..., :1, 0] + moved_m.real, paths_m[..., :1, 1] + moved_m.imag, alt_m], axis=-1)
+
+
+def above_ground(alt_m: Floats, field_alt_m: Floats | float, field_alt_observed: Floats | bool) -> Floats:
+    """Levels off (..., offsets) altitudes at the field, or at their start if that is lower."""
+    return np.maximum(alt_m, np.minimum(alt_m[..., :1], field_alt_m - _doubt_m(field_alt_observed)))
+
+
+def _doubt_m(field_alt_observed: Floats | bool) -> Floats:
+    return np.where(field_alt_observed, 0, _FIELD_DOUBT_M)
+
+
+def _from_zero(values: Floats) -> Floats:
+    return np.concatenate([np.zeros_like(values[..., :1]), values], axis=-1)

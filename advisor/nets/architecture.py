@@ -1,0 +1,43 @@
+"""The shape of a network, and how it is sampled. The defaults are those of the shipped weights."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Architecture:
+    features: int = 121
+    # Goals beyond the number of candidates are cropped.
+    goals: int = 20
+    candidates: int = 20
+    # Above 0, the goals are drawn from a Gaussian mixture of this many components.
+    components: int = 0
+    goal_width: int = 384
+    goal_depth: int = 3
+    social_width: int = 64
+    dynamic_weights: bool = False
+    # The generator reads the goal stage's encoding instead of making its own.
+    shared_encoder: bool = False
+    # Pairs of temporal and social attention in the generator's encoder.
+    attention_layers: int = 0
+    path_width: int = 192
+    path_depth: int = 2
+    # The denoiser is a transformer over this many pieces of the path. With one, it has nothing to attend to.
+    path_tokens: int = 1
+
+
+@dataclass(frozen=True)
+class Sampling:
+    steps: int = 1
+    guidance: float = 0.0
+    # The scale of the starting noise. The goals supply most of the variety.
+    temperature: float = 0.0
+    # Candidates about this near the central one pass their probability to it. 0 leaves them their own.
+    pooling_km: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.steps, int) and 1 <= self.steps <= 1000 and self.pooling_km >= 0):
+            raise ValueError("sampling needs 1 to 1,000 whole steps, and a pooling_km of 0 or more")
+
+    def plain(self) -> "Sampling":
+        """The untuned sampler, as a baseline."""
+        return replace(self, steps=10, guidance=1.0, temperature=1.0)
