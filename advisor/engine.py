@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from advisor.conflicts.alerter import Alerter
+from advisor.conflicts.conflict import Conflict
 from advisor.conflicts.detection import find_conflicts
+from advisor.conflicts.runway import find_runway_conflicts
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.advisory import Advisory, Alert
 from advisor.domain.airport import Airport
@@ -14,6 +17,7 @@ from advisor.domain.scene import Scene
 from advisor.forecast.forecaster import Forecaster
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.surveillance.decoder import Decoder
+from advisor.surveillance.intentions import read_intentions
 from advisor.surveillance.tracker import DEFAULT_RANGE_M, Tracker
 
 
@@ -30,21 +34,21 @@ class Engine:
         self.positions = 0
         # Why the last tick fell back on straight lines, if it did.
         self.model_error: str | None = None
-        self._settings = alerts or AlertSettings()
-        self._alerter = Alerter(airport, self._settings)
+        # What the last advice rested on.
+        self.conflicts: list[Conflict] = []
+        self.settings = alerts or AlertSettings()
+        self._alerter = Alerter(airport, self.settings)
         self._time_s = 0
         self._forget_traffic()
 
     def step(self, tick: Tick) -> Advisory:
         # Time that runs backward is another recording, or a clock that was set.
         ended = self.stop() if tick.time_s <= self._time_s else []
-        scene = self.observe(tick)
-        forecasts = tuple(self._forecast(scene))
-        changes = self._alerter.step(scene, find_conflicts(scene, forecasts, self._settings))
-        return Advisory(scene, forecasts, (*ended, *changes), self._alerter.active)
+        advisory = self.advise(self.observe(tick))
+        return replace(advisory, alert_changes=(*ended, *advisory.alert_changes)) if ended else advisory
 
     def observe(self, tick: Tick) -> Scene:
-        """The first half of a step, for a caller that shows one scene to several forecasters."""
+        """The first half of a step, for a caller that needs no advice at every tick."""
         if tick.time_s <= self._time_s:
             self._forget_traffic()
         self._time_s = tick.time_s
@@ -52,9 +56,25 @@ class Engine:
         self.positions += len(reports)
         return self._tracker.step(tick.time_s, reports)
 
+    def advise(self, scene: Scene) -> Advisory:
+        """The second half of a step."""
+        forecasts = tuple(self._forecast(scene))
+        self.conflicts = [
+            *find_conflicts(scene, forecasts, self.settings),
+            *find_runway_conflicts(scene, forecasts, self.airport),
+        ]
+        changes, intentions = (
+            self._alerter.step(scene, self.conflicts),
+            read_intentions(scene, forecasts, self.airport),
+        )
+        return Advisory(scene, forecasts, intentions, tuple(changes), self._alerter.active)
+
     def stop(self) -> list[Alert]:
         """Forgets all traffic, and returns the clearing of every alert that was active."""
         self._forget_traffic()
+        return self.clear_alerts()
+
+    def clear_alerts(self) -> list[Alert]:
         return self._alerter.clear_all(self._time_s)
 
     def _forget_traffic(self) -> None:

@@ -57,3 +57,8 @@ def archive(tmp_path_factory):
         ]
         np.savetxt(folder / "train" / f"{day}.txt", rows)
     return folder
+
+
+@pytest.fixture(params=["linear", "goodflight"])
+def forecaster(request):
+    return request.getfixturevalue("goodflight") if request.param == "goodflight" else None

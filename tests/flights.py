@@ -28,6 +28,14 @@ def merged(*flights):
     return sorted((r for flight in flights for r in flight), key=lambda r: r.time_s)
 
 
+def flown(position_at, seconds, id="a00001", **fields):
+    return [report(s, np.array(position_at(s), float).tolist(), id, **fields) for s in seconds]
+
+
+def raised(messages, forecaster=None, kinds=("airborne", "intent", "runway")):
+    return [a for a in alert_changes(messages, forecaster) if a.state == "raised" and a.kind in kinds]
+
+
 def head_on(seconds=range(70), alt_b=700.0):
     """They close at 100 m/s, meet at second 50, and are within 1,500 ft from second 45.4."""
     return merged(

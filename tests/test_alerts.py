@@ -7,7 +7,8 @@ import pytest
 
 from advisor import bundled
 from advisor.conflicts.alerter import Alerter
-from advisor.conflicts.detection import Conflict, Risk, find_conflicts
+from advisor.conflicts.conflict import Conflict
+from advisor.conflicts.detection import find_conflicts
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import KBTP
 from advisor.domain.forecast import Forecast
@@ -39,6 +40,8 @@ def test_a_head_on_pass_from_start_to_end():
     assert first.time_s - T0 + first.time_to_conflict_s == 45 and first.time_to_conflict_s >= 30
     assert (first.level, airborne[-2].level) == ("caution", "warning")
     assert "N1" in first.text and "N2" in first.text
+    assert (first.closest.time_s, first.closest.horizontal_m) == (T0 + 50, pytest.approx(20, abs=1))
+    assert first.closest.position_m == pytest.approx((500, 2510, 700), abs=1)
 
 
 def test_aircraft_well_apart_or_on_the_ground_raise_nothing():
@@ -70,17 +73,19 @@ def test_probability_is_the_weight_of_the_candidate_pairs_that_meet():
         )
         for f, p, rise in zip(KinematicForecaster().forecast(scene), (0.8, 0.6), (500, 1000), strict=True)
     ]
-    (conflict,) = find_conflicts(scene, forecasts, AlertSettings())
-    assert conflict.soon == pytest.approx((0.48, 35), abs=0.05)
+    airborne, intent = find_conflicts(scene, forecasts, AlertSettings())
+    assert (airborne.probability, airborne.time_s, intent.probability) == pytest.approx((0.48, 35, 0.48))
 
 
 def test_a_wavering_probability_gives_one_alert_and_a_blip_none():
     start, settings = scenes(head_on())[10], AlertSettings()
 
+    lines = tuple(aircraft.line_m() for aircraft in start.aircraft)
+
     def states(shares):
         alerter, changes = Alerter(KBTP, settings), []
         for second, share in enumerate(shares):
-            conflict = Conflict(start.aircraft, Risk(share * settings.airborne_probability, 35), Risk(0, 35))
+            conflict = Conflict("airborne", start.aircraft, share * settings.airborne_probability, 35, lines)
             changes += alerter.step(Scene(second, start.aircraft, start.conditions), [conflict])
         return [alert.state for alert in changes if alert.state != "updated"]
 
@@ -137,7 +142,7 @@ def test_an_alert_does_not_count_on_the_pilot_giving_way(goodflight):
     assert all(tick.active_alerts for tick in ticks[15:])
     scene, forecasts = ticks[24].scene, ticks[24].forecasts
     unaware, giving_way = (
-        find_conflicts(scene, weighted, AlertSettings())[0].eventually.probability
+        find_conflicts(scene, weighted, AlertSettings())[0].eventually
         for weighted in (forecasts, [replace(forecast, unaware=None) for forecast in forecasts])
     )
     assert unaware > 2 * giving_way

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from advisor.conflicts.geometry import meetings
-from advisor.domain.airport import KBTP
+from advisor.domain.airport import KBTP, Airport, RunwayEnd
 from advisor.domain.forecast import OFFSETS_S
+from advisor.outputs.projection import Projection
 
 
 def entry_s(relative):
@@ -79,3 +80,11 @@ def test_many_paths_at_once_meet_as_they_do_two_by_two(far_m):
         assert (together[i] <= np.where(inside, times, np.inf).min(axis=1)).all()
         assert (together[i] + 0.25 >= np.where(almost, times, np.inf).min(axis=1)).all()
     assert len(met.time_s) > 500
+
+
+@pytest.mark.parametrize(("lat", "lon"), [(40.77, -79.96), (-33.9, 18.6), (71.3, -156.8), (-16.7, -179.88)])
+@pytest.mark.parametrize("reach_m", [50_000, 400_000])
+def test_the_fast_projection_agrees_with_the_exact_one(lat, lon, reach_m):
+    airport = Airport("TEST", 0, (RunwayEnd("04", lat, lon), RunwayEnd("22", lat + 0.01, lon + 0.01)))
+    points_m = np.random.default_rng(0).uniform(-reach_m, reach_m, (20, 13, 3))
+    assert Projection(airport).to_lat_lon(points_m) == pytest.approx(airport.to_lat_lon(points_m), abs=2e-7)

@@ -1,3 +1,4 @@
+import copy
 import json
 from dataclasses import replace
 
@@ -51,9 +52,29 @@ def test_the_command_makes_a_model_that_loads(archive, tmp_path):
     result = advisor("train", archive, "--out", tmp_path, "--steps", 3)
     assert result.returncode == 0, result.stderr
     assert LearnedForecaster(tmp_path, KBTP).knows_airport
-    assert json.loads((tmp_path / "manifest.json").read_text())["training"]["steps"] == 3
+    assert json.loads((tmp_path / "long/manifest.json").read_text())["training"]["steps"] == 3
+    assert json.loads((tmp_path / "manifest.json").read_text())["training"]["teachers"] == 4
     (tmp_path / "snapshot.pt").unlink()
     assert "already holds a model" in advisor("train", archive, "--out", tmp_path).stderr
+
+
+def test_a_student_learns_what_only_its_teachers_expect(examples, tmp_path):
+    teacher = Trainer(examples, Recipe(steps=1), CPU, tmp_path / "teacher").averaged
+    climber = copy.deepcopy(teacher)
+    climber.estimator.waypoints.bias.data.view(20, 3, 7)[..., 2] += 10
+    student = Trainer(
+        examples,
+        Recipe(steps=100, batch_size=16, learning_rate=4e-3),
+        CPU,
+        tmp_path / "s",
+        [teacher, climber],
+    )
+    student.train_until(100, lambda: None)
+    seen = make_batch(examples, np.arange(50, 60)).seen
+    before, after = (
+        network.estimator(seen).routes[..., -1, 2].amax(1) for network in (teacher, student.averaged)
+    )
+    assert before.max() < 0.5 and after.min() > 1.5
 
 
 def test_a_stale_last_row_is_not_learnt_as_stopping_in_the_air():

@@ -56,6 +56,8 @@ class Board:
             return Group(title, plain(" OFFLINE: the advisor is not running ", _BAD))
         if not self.traffic or time.monotonic() - self.traffic_at > STALE_S:
             return Group(title, plain(f" NO DATA: no traffic message in the last {STALE_S} s ", _BAD))
+        if self.traffic["runway_in_use"]:
+            title.append(plain(f"  runway {self.traffic['runway_in_use']} in use"))
         alerts = sorted(self.traffic["active_alerts"], key=lambda a: list(_LEVEL_STYLES).index(a["level"]))
         urgent = [alert["aircraft"] for alert in alerts if alert["kind"] != "intent"]
         alerts = [alert for alert in alerts if alert["kind"] != "intent" or alert["aircraft"] not in urgent]

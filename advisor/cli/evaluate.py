@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -16,11 +17,12 @@ from advisor.datasets.reading import read_episodes
 from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
 from advisor.engine import Engine
+from advisor.evaluation.alerts import measure_alerts
 from advisor.evaluation.neighbours import NearestNeighbour
 from advisor.evaluation.plugin import PluggedForecaster
 from advisor.evaluation.scoring import Protocol, score
 from advisor.evaluation.summary import summarise
-from advisor.evaluation.tables import Result, accuracy_tables
+from advisor.evaluation.tables import Result, accuracy_tables, alert_tables
 from advisor.feeds.recording import ReadOptions, Recording
 from advisor.feeds.trajair import Split
 from advisor.forecast.forecaster import Forecaster
@@ -54,6 +56,12 @@ def evaluate(
             metavar="PATH", show_default="the train split", help="What nearest neighbour remembers."
         ),
     ] = None,
+    alerts: Annotated[
+        bool, typer.Option("--alerts", help="Measure the alerts instead, over all the files together.")
+    ] = False,
+    encounters: Annotated[
+        int, typer.Option(min=1, max=100_000, help="With --alerts: at least this many.")
+    ] = 500,
     airport: options.Airport = None,
     rate: options.Rate = None,
     model: options.Model = None,
@@ -62,7 +70,7 @@ def evaluate(
     json: options.JsonFile = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")] = None,
 ) -> None:
-    """Measure forecasts against what was flown."""
+    """Measure forecasts, or alerts, against what was flown."""
     config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
     field = load_airport(config.airport)
     recordings = [Recording(path, ReadOptions(rate, split)) for path in paths]
@@ -70,13 +78,16 @@ def evaluate(
         recording.check()
     check_outputs([*paths, *filter(None, [neighbours])], json, html)
     predictor = _choose(forecaster or config.forecaster, config, field, plain=sampler == "plain")
+    new_engine = partial(Engine, field, predictor, config.alerts, config.range_km * 1000)
+    if alerts:
+        _evaluate_alerts(recordings, new_engine, encounters, split, json, html)
+        return
     results, figures = [], []
     with progress() as show:
         for recording in recordings:
             rivals = _baselines(recording, neighbours, field, ReadOptions(rate, split)) if baselines else []
             for name in [protocol] if protocol else get_args(Protocol):
-                engine = Engine(field, predictor, config.alerts, config.range_km * 1000)
-                results.append(result := _measure(recording, engine, name, stride, rivals, show))
+                results.append(result := _measure(recording, new_engine(), name, stride, rivals, show))
                 figures.append(
                     {
                         **_origin(recording, split),
@@ -88,7 +99,34 @@ def evaluate(
     print_tables(accuracy_tables(results))
     write_json(json, figures)
     if html:
-        html.write_text(_page(results, field), "utf-8")
+        # Imported here because matplotlib takes a second to load.
+        from advisor.evaluation.pages import accuracy_page
+
+        html.write_text(accuracy_page(results, field), "utf-8")
+
+
+def _evaluate_alerts(
+    recordings: Sequence[Recording],
+    new_engine: Callable[[], Engine],
+    encounters: int,
+    split: Split,
+    json: Path | None,
+    html: Path | None,
+) -> None:
+    airport = new_engine().airport
+    with progress() as show:
+        episodes = [
+            list(counted(read_episodes(r, airport), f"reading {_label(r)}, scene", show)) for r in recordings
+        ]
+        result, shown = measure_alerts(episodes, new_engine, encounters, show)
+    if result.encounters < encounters:
+        log.warning(f"this traffic gave only {result.encounters} encounters")
+    print_tables(alert_tables(result))
+    write_json(json, {"data": [_origin(recording, split) for recording in recordings], **asdict(result)})
+    if html:
+        from advisor.evaluation.pages import alerts_page
+
+        html.write_text(alerts_page(result, shown, list(map(_label, recordings)), airport), "utf-8")
 
 
 def _choose(name: str, config: Config, airport: Airport, *, plain: bool) -> Forecaster:
@@ -149,25 +187,3 @@ def _label(recording: Recording) -> str:
 def _origin(recording: Recording, split: Split) -> dict[str, str]:
     scenes = split if recording.format == "trajair" else "all"
     return {"data": recording.path.absolute().name, "split": scenes, "source": recording.source}
-
-
-def _page(results: Sequence[Result], airport: Airport) -> str:
-    # Imported here because matplotlib takes a second to load.
-    from advisor.evaluation import page, plots
-
-    figures = []
-    for result in results:
-        name = f"{result.data}, {result.protocol} protocol"
-        figures += [
-            (name, plots.overview(result)),
-            (f"{name}: typical cases", plots.cases(result.typical, airport)),
-            (f"{name}: worst cases", plots.cases(result.worst, airport)),
-        ]
-    notes = [
-        "Every complete window of 40 s seen and 120 s predicted is scored. ADE is the mean 3-D error over "
-        "each second and FDE the error at 120 s, each the least among the candidates.",
-        "The paper protocol gives the engine every second of the record, gaps filled in, and the wind. The "
-        "received protocol gives it real reports only. A heard window's future rests on real reports.",
-    ]
-    title = f"Forecast accuracy of {results[0].accuracy.forecaster} at {airport.icao}"
-    return page.render(title, notes, accuracy_tables(results), figures)

@@ -18,7 +18,7 @@ from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table, number
 from advisor.feeds.trajair import Split, read_scenes
 from advisor.nets.architecture import Sampling
-from advisor.training.recipe import VARIANTS, Recipe
+from advisor.training.recipe import VARIANTS, Recipe, distillation
 
 # These import torch, which takes seconds that other commands need not spend.
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the model. Run again to resume.")] = Path(
         "runs/goodflight"
     ),
-    steps: Annotated[int, typer.Option(min=1)] = Recipe.steps,
+    steps: Annotated[int, typer.Option(min=1, help="Of the longest stage.")] = Recipe.steps,
     seed: _Seed = Recipe.seed,
     variant: Annotated[str, typer.Option(callback=_variant, help=", ".join(VARIANTS))] = "default",
     device: options.Device = None,
@@ -62,9 +62,13 @@ def train(
     hardware = pick_device(device or "auto")
     if (out / WEIGHTS).exists() and not (out / _SNAPSHOT).exists():
         raise AdvisorError(f"{out} already holds a model; choose another --out")
+    if (out / _SNAPSHOT).exists() and variant == "default" and not (out / "long").exists():
+        raise AdvisorError(f"{out} holds a run of another kind; choose another --out")
     with progress() as show:
-        data = _prepare(paths, out, show)
-        _fit(paths, data, replace(VARIANTS[variant], steps=steps, seed=seed), hardware, out, show)
+        data, recipe = _prepare(paths, out, show), replace(VARIANTS[variant], steps=steps, seed=seed)
+        stages, recipe = distillation(recipe) if variant == "default" else ({}, recipe)
+        teachers = [_fit(paths, data, stage, hardware, out / name, show) for name, stage in stages.items()]
+        _fit(paths, data, recipe, hardware, out, show, teachers)
     log.info(f"done; use it with --model {out}")
 
 
@@ -132,6 +136,7 @@ def _fit(
     device: "torch.device",
     out: Path,
     show: _Show,
+    teachers: Sequence["GooDFlight"] = (),
 ) -> "GooDFlight":
     from advisor.nets.checkpoint import Checkpoint
     from advisor.training.examples import TRAJAIR_AIRSPACE
@@ -139,7 +144,7 @@ def _fit(
     from advisor.training.validation import validate
 
     fit, held_out = data
-    trainer = Trainer(fit, recipe, device, out / _SNAPSHOT)
+    trainer = Trainer(fit, recipe, device, out / _SNAPSHOT, teachers)
     first_step, started = trainer.step, time.monotonic()
     log.info(f"training {out}", examples=len(fit.tick), from_step=first_step, device=device.type)
 
@@ -147,7 +152,7 @@ def _fit(
         minutes = (
             (time.monotonic() - started) / (trainer.step - first_step) * (recipe.steps - trainer.step) / 60
         )
-        show(f"step {trainer.step} of {recipe.steps}, about {minutes:.0f} min left")
+        show(f"{out.name}: step {trainer.step} of {recipe.steps}, about {minutes:.0f} min left")
 
     while True:
         trainer.train_until(trainer.step + _SNAPSHOT_EVERY, on_step)
@@ -156,6 +161,12 @@ def _fit(
         if trainer.step >= recipe.steps:
             break
     settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
-    provenance = {"data": [path.name for path in paths], "examples": len(fit.tick), **settings, **scores}
+    provenance = {
+        "data": [path.name for path in paths],
+        "examples": len(fit.tick),
+        "teachers": len(teachers),
+        **settings,
+        **scores,
+    }
     Checkpoint(trainer.averaged, Sampling(), TRAJAIR_AIRSPACE, provenance).save(out)
     return trainer.averaged

@@ -1,24 +1,26 @@
 """Turns each tick's conflicts into alerts that are raised once, kept up to date, and cleared once."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from advisor.conflicts.detection import Conflict, Risk
+from advisor.conflicts import rules
+from advisor.conflicts.conflict import Conflict
+from advisor.conflicts.geometry import closest_approach
 from advisor.conflicts.phrases import describe
 from advisor.conflicts.settings import AlertSettings
-from advisor.domain.advisory import Alert, AlertKind, AlertLevel, ClearReason
+from advisor.domain.advisory import Alert, AlertKind, ClearReason
 from advisor.domain.airport import Airport
 from advisor.domain.scene import Scene
 
-# Ticks in a row above the threshold. A warning does not wait for them.
-_VOTES: dict[AlertKind, int] = {"airborne": 2, "intent": 4}
-# An alert stays while its probability is above this share of the threshold, and for the hold time after.
-_KEEP_SHARE = 0.5
-_HOLD_S: dict[AlertKind, int] = {"airborne": 6, "intent": 10}
+# Ticks in a row that call for an alert. An airborne warning does not wait for them.
+VOTES: dict[AlertKind, int] = {"airborne": 2, "runway": 3, "intent": 4}
+HOLD_S: dict[AlertKind, int] = {"airborne": 8, "runway": 6, "intent": 10}
 _WARNING_HOLD_S = 6
 _REFRESH_S = 5
 LIFETIME_S = 15
+# The closest approach is looked for until this long after the conflict begins.
+_ENCOUNTER_S = 40
 
 _Key = tuple[AlertKind, str, str]
 
@@ -34,7 +36,8 @@ class _Active:
 class Alerter:
     def __init__(self, airport: Airport, settings: AlertSettings) -> None:
         self._airport, self._settings = airport, settings
-        self._votes: dict[_Key, int] = {}
+        # By tick and key, so that a vote lapses when its tick has passed.
+        self._votes: dict[tuple[int, _Key], int] = {}
         self._active: dict[_Key, _Active] = {}
 
     @property
@@ -43,23 +46,23 @@ class Alerter:
 
     def step(self, scene: Scene, conflicts: Sequence[Conflict]) -> list[Alert]:
         """The alerts that changed."""
-        now, changes = scene.time_s, []
+        now, settings, changes = scene.time_s, self._settings, []
         earlier_votes, self._votes = self._votes, {}
-        for key, conflict, risk, threshold in self._risks(conflicts):
+        for conflict in conflicts:
+            key = (conflict.kind, *conflict.ids)
             if key in self._active:
-                if risk.probability >= _KEEP_SHARE * threshold:
-                    self._support(key, conflict, risk, now)
-            # An intent alert has nothing to add to an airborne one.
-            elif risk.probability >= threshold and ("airborne", key[1], key[2]) not in self._active:
-                self._votes[key] = earlier_votes.get(key, 0) + 1
-                if self._votes[key] >= _VOTES[key[0]] or self._is_warning(key[0], risk):
-                    self._support(key, conflict, risk, now)
+                if rules.keeps_alert(conflict, settings) or rules.calls_for_alert(conflict, settings):
+                    self._support(key, conflict, now)
+            elif rules.calls_for_alert(conflict, settings) and not self._outranked(key):
+                votes = self._votes[now, key] = earlier_votes.get((now - 1, key), 0) + 1
+                urgent = conflict.kind == "airborne" and rules.level_of(conflict, settings) == "warning"
+                if urgent or votes >= VOTES[conflict.kind]:
+                    self._support(key, conflict, now)
                     changes.append(self._active[key].current)
 
-        tracked = {aircraft.id for aircraft in scene.aircraft if aircraft.confirmed}
         for key, active in list(self._active.items()):
-            if now - active.supported_s >= _HOLD_S[key[0]]:
-                changes.append(self._clear(key, now, "resolved" if tracked >= set(key[1:]) else "track_lost"))
+            if now - active.supported_s >= HOLD_S[key[0]]:
+                changes.append(self._clear(key, now, _reason(key[1:], scene, conflicts)))
                 continue
             if active.supported_s < now:
                 left_s = max(0, active.current.time_to_conflict_s - (now - active.current.time_s))
@@ -79,36 +82,36 @@ class Alerter:
         self._votes.clear()
         return [self._clear(key, time_s, "stopped") for key in list(self._active)]
 
-    def _risks(self, conflicts: Sequence[Conflict]) -> Iterator[tuple[_Key, Conflict, Risk, float]]:
-        for conflict in conflicts:
-            a, b = conflict.aircraft
-            yield ("airborne", a.id, b.id), conflict, conflict.soon, self._settings.airborne_probability
-            yield ("intent", a.id, b.id), conflict, conflict.eventually, self._settings.intent_probability
+    def _outranked(self, key: _Key) -> bool:
+        """An intent alert has nothing to add to an airborne one."""
+        return key[0] == "intent" and ("airborne", key[1], key[2]) in self._active
 
-    def _is_warning(self, kind: AlertKind, risk: Risk) -> bool:
-        settings = self._settings
-        urgent = risk.time_s <= settings.warning_time_s and risk.probability >= settings.warning_probability
-        return kind == "airborne" and urgent
-
-    def _support(self, key: _Key, conflict: Conflict, risk: Risk, now: int) -> None:
+    def _support(self, key: _Key, conflict: Conflict, now: int) -> None:
         kind, a, b = key
-        before = self._active.get(key)
-        warned_s = now if self._is_warning(kind, risk) else before.warned_s if before else -math.inf
-        level: AlertLevel = "warning" if now - warned_s < _WARNING_HOLD_S else "caution"
+        before, level = self._active.get(key), rules.level_of(conflict, self._settings)
+        warned_s = now if level == "warning" else before.warned_s if before else -math.inf
+        new_id = f"{now}-{a}-{b}" + ("-runway" if kind == "runway" else "")
         alert = Alert(
-            alert_id=before.current.alert_id if before else f"{now}-{a}-{b}",
+            alert_id=before.current.alert_id if before else new_id,
             time_s=now,
             state="updated" if before else "raised",
             kind=kind,
-            level=level if kind == "airborne" else "advisory",
+            level="warning" if now - warned_s < _WARNING_HOLD_S else level,
             aircraft=(a, b),
-            probability=risk.probability,
-            time_to_conflict_s=round(risk.time_s),
+            probability=conflict.probability,
+            time_to_conflict_s=round(conflict.time_s),
             expires_s=now + LIFETIME_S,
-            text=describe(conflict.aircraft, risk.time_s, self._airport),
+            text=describe(conflict, self._airport),
+            closest=closest_approach(*conflict.paths_m, now, conflict.time_s + _ENCOUNTER_S),
         )
         self._active[key] = _Active(alert, before.published if before else alert, now, warned_s)
 
     def _clear(self, key: _Key, time_s: int, reason: ClearReason) -> Alert:
         last = self._active.pop(key).current
         return replace(last, state="cleared", time_s=time_s, expires_s=time_s + LIFETIME_S, reason=reason)
+
+
+def _reason(ids: tuple[str, str], scene: Scene, conflicts: Sequence[Conflict]) -> ClearReason:
+    if not {aircraft.id for aircraft in scene.aircraft if aircraft.confirmed}.issuperset(ids):
+        return "track_lost"
+    return "formation" if any(c.station == "formation" and c.ids == ids for c in conflicts) else "resolved"

@@ -2,111 +2,161 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from advisor.conflicts.geometry import meetings
+from advisor.conflicts.calibration import calibrated
+from advisor.conflicts.conflict import Conflict
+from advisor.conflicts.geometry import Meetings, meetings, straight_entries_s
 from advisor.conflicts.settings import AlertSettings
-from advisor.domain.forecast import HORIZON_S, OFFSETS_S, STEP_S, Forecast
+from advisor.conflicts.station import station_of
+from advisor.domain.advisory import AlertKind
+from advisor.domain.forecast import HORIZON_S, STEP_S, Forecast
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
 from advisor.domain.units import FOOT_M, Bools, Floats, Ints
 
-# A slow aircraft this high is hovering, not taxiing.
-_HOVER_HEIGHT_M = 120.0
+# A slow aircraft this high is hovering, not taxiing. Even a hover drifts; a frozen position does not.
+_HOVER_HEIGHT_M, _FROZEN_MPS = 120.0, 0.3
+# One wild position can lift a taxiing aircraft's speed, but not this far.
+_SURELY_MPS = 40.0
 # A target without an altitude is taken to be light traffic, which may be anywhere below this height.
 _UNKNOWN_CEILING_M = 1500.0
-_UNKNOWN_ALTITUDE_CHANCE = 0.5
+UNKNOWN_ALTITUDE_CHANCE = 0.5
 # Present velocities that bring a pair this near this soon are a conflict, whatever the model expects.
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
-
+# Twenty candidates leave gaps between them, which a wider volume bridges.
+_NEAR_PASS_SCALE, _NEAR_PASS_HORIZON_S = 1.5, 32
 # Candidates less likely than this are left out. Together they hold about a hundredth of the weight.
 _NEGLIGIBLE = 0.005
+# Pairs less likely than this to conflict are not reported.
+FAINT = 0.02
 
 
-class Risk(NamedTuple):
-    probability: float
-    time_s: float  # the median, given that there is a conflict
+def in_flight(aircraft: Aircraft, conditions: Conditions) -> bool:
+    """By speed, not by flag: a fast roll along the runway counts, and a flickering flag changes nothing."""
+    if aircraft.speed_mps > FLYING_SPEED_MPS:
+        return aircraft.confirmed and (aircraft.speed_mps > _SURELY_MPS or _keeps_moving(aircraft.window))
+    hovering = aircraft.speed_mps > _FROZEN_MPS and aircraft.position_m[2] > _hover_alt_m(conditions)
+    return aircraft.confirmed and hovering and not aircraft.on_ground
 
 
-NO_RISK = Risk(0.0, math.inf)
-
-
-@dataclass(frozen=True)
-class Conflict:
-    aircraft: tuple[Aircraft, Aircraft]
-    soon: Risk  # within the airborne horizon
-    eventually: Risk  # within the whole forecast
+def _keeps_moving(window: Floats) -> bool:
+    """Judged on two spans that share no report."""
+    last = window[~np.isnan(window[:, 0])][-5:, :3]
+    spans = last[-2:] - last[:2]
+    return bool((np.hypot(spans[:, 1], spans[:, 2]) > -0.7 * FLYING_SPEED_MPS * spans[:, 0]).all())
 
 
 def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertSettings) -> list[Conflict]:
+    """An `airborne` and an `intent` conflict for each pair that may come within the volume."""
     flying = [
-        (a, f) for a, f in zip(scene.aircraft, forecasts, strict=True) if a.confirmed and not a.on_ground
+        (a, f) for a, f in zip(scene.aircraft, forecasts, strict=True) if in_flight(a, scene.conditions)
     ]
     if len(flying) < 2:
         return []
-    aircraft, count = [a for a, _ in flying], len(flying)
-    horizontal_m, vertical_m = settings.horizontal_ft * FOOT_M, settings.vertical_ft * FOOT_M
-    weight = np.concatenate([f.conflict_weights for _, f in flying])
-    kept = weight >= _NEGLIGIBLE
-    owner = np.repeat(np.arange(count), [len(f.paths_m) for _, f in flying])[kept]
-    paths_m, weight = np.concatenate([f.paths_m for _, f in flying])[kept], weight[kept]
-    met = meetings(paths_m, owner, horizontal_m, vertical_m, _in_flight(paths_m, scene.conditions))
-    pairs, curves = _curves(
-        owner[met.first] * count + owner[met.second],
-        met.time_s,
-        weight[met.first] * weight[met.second],
-        count,
-    )
-    soon, eventually = (_risks(curves, until_s) for until_s in (settings.airborne_horizon_s, HORIZON_S))
-    risks = dict(zip(pairs.tolist(), zip(soon, eventually, strict=True), strict=True))
-    for pair, time_s in _collisions(aircraft, horizontal_m, vertical_m):
-        certain = Risk(1.0, min(time_s, risks.get(pair, (NO_RISK,))[0].time_s))
-        risks[pair] = certain, certain
-    conflicts = []
-    for pair, both in sorted(risks.items()):
-        a, b = aircraft[pair // count], aircraft[pair % count]
-        if chance := _altitude_chance(a, b, scene.conditions):
-            conflicts.append(Conflict((a, b), *(Risk(chance * p, time_s) for p, time_s in both)))
+    aircraft, volume_m = [a for a, _ in flying], settings.volume_m
+    collisions = _collisions(aircraft, *volume_m)
+    fans = _Fans([f for _, f in flying], scene.conditions, volume_m)
+    soon, later = fans.risks("airborne", settings.airborne_horizon_s), fans.risks("intent", HORIZON_S)
+    near_pass, conflicts = fans.near_passes(list(soon)), []
+    for pair in sorted(collisions.keys() | later.keys()):
+        a, b = both = aircraft[pair // len(aircraft)], aircraft[pair % len(aircraft)]
+        if not (chance := _altitude_chance(a, b, scene.conditions)):
+            continue
+        station = station_of(a, b, *volume_m)
+        if pair in collisions:
+            time_s = min(collisions[pair], soon.get(pair, (0, math.inf))[1])
+            soon[pair] = later[pair] = 1.0, time_s, (a.line_m(), b.line_m())
+        eventually, time_s, paths_m = later[pair]
+        intent = Conflict("intent", both, chance * eventually, time_s, paths_m, station=station)
+        probability, time_s, paths_m = soon.get(pair, (0.0, time_s, paths_m))
+        signs = intent.probability, chance * near_pass[pair], pair in collisions, station
+        conflicts += [Conflict("airborne", both, chance * probability, time_s, paths_m, *signs), intent]
     return conflicts
 
 
-def _curves(pair: Ints, time_s: Floats, weight: Floats, count: int) -> tuple[Ints, Floats]:
-    """The pairs that occur, and for each the probability of a conflict by each whole second."""
-    occurs = np.bincount(pair, minlength=count**2) > 0
-    cell = (occurs.cumsum() - 1)[pair] * (HORIZON_S + 1) + time_s.round().astype(int)
-    density = np.bincount(cell, weight, minlength=occurs.sum() * (HORIZON_S + 1))
-    return np.flatnonzero(occurs), density.reshape(-1, HORIZON_S + 1).cumsum(axis=1)
+class _Fans:
+    """All candidates in one table. A pair of aircraft i < j has the number i * count + j."""
+
+    def __init__(
+        self, forecasts: Sequence[Forecast], conditions: Conditions, volume_m: tuple[float, float]
+    ) -> None:
+        weight = np.concatenate([f.conflict_weights for f in forecasts])
+        kept, self._count, self._volume_m = weight >= _NEGLIGIBLE, len(forecasts), volume_m
+        self._owner = np.repeat(np.arange(self._count), [len(f.paths_m) for f in forecasts])[kept]
+        self._paths_m, self._weight = np.concatenate([f.paths_m for f in forecasts])[kept], weight[kept]
+        self._learned = np.array([f.unaware is not None for f in forecasts])
+        self._aloft = _segments_in_flight(self._paths_m, conditions)
+        self._met = meetings(self._paths_m, self._owner, *volume_m, self._aloft)
+
+    def risks(self, kind: AlertKind, until_s: float) -> dict[int, tuple[float, float, tuple[Floats, Floats]]]:
+        """By pair: the probability of a conflict by then, its median time, and the likeliest paths to it."""
+        met, pair, weight = self._weigh(self._met, until_s)
+        if not len(pair):
+            return {}
+        total = np.bincount(pair, weight, self._count**2).astype(float)
+        pairs, counted = np.flatnonzero(total >= FAINT), total[pair] >= FAINT
+        row, weight = (np.cumsum(total >= FAINT) - 1)[pair[counted]], weight[counted]
+        cell = row * (HORIZON_S + 1) + met.time_s[counted].round().astype(int)
+        by_second = np.bincount(cell, weight, len(pairs) * (HORIZON_S + 1)).reshape(len(pairs), HORIZON_S + 1)
+        median_s = (by_second.cumsum(axis=1) < total[pairs, None] / 2).sum(axis=1)
+        heaviest, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs), int)
+        np.maximum.at(heaviest, row, weight)
+        best = weight == heaviest[row]
+        likeliest[row[best]] = np.flatnonzero(counted)[best]
+        learned = self._learned[pairs // self._count] | self._learned[pairs % self._count]
+        probability = np.where(learned, calibrated(kind, total[pairs]), total[pairs].clip(max=1))
+        paths_m = zip(self._paths_m[met.first[likeliest]], self._paths_m[met.second[likeliest]], strict=True)
+        risks = zip(probability.tolist(), median_s.tolist(), paths_m, strict=True)
+        return dict(zip(pairs.tolist(), risks, strict=True))
+
+    def near_passes(self, pairs: Sequence[int]) -> Floats:
+        """By pair; good for the given ones, which are few."""
+        if not pairs:
+            return np.zeros(self._count**2)
+        rows = np.flatnonzero(np.isin(self._owner, np.divmod(pairs, self._count)))
+        steps = math.ceil(_NEAR_PASS_HORIZON_S / STEP_S)
+        horizontal_m, vertical_m = (_NEAR_PASS_SCALE * size_m for size_m in self._volume_m)
+        first, second, time_s = meetings(
+            self._paths_m[rows, : steps + 1],
+            self._owner[rows],
+            horizontal_m,
+            vertical_m,
+            self._aloft[rows, :steps],
+        )
+        _, pair, weight = self._weigh(Meetings(rows[first], rows[second], time_s), _NEAR_PASS_HORIZON_S)
+        return np.bincount(pair, weight, self._count**2).astype(float)
+
+    def _weigh(self, met: Meetings, until_s: float) -> tuple[Meetings, Ints, Floats]:
+        if until_s < HORIZON_S:
+            in_time = np.flatnonzero(met.time_s <= until_s)
+            met = Meetings._make(column[in_time] for column in met)
+        pair = self._owner[met.first] * self._count + self._owner[met.second]
+        return met, pair, self._weight[met.first] * self._weight[met.second]
 
 
-def _risks(curves: Floats, until_s: float) -> list[Risk]:
-    total = curves[:, int(until_s)]
-    median_s = np.where(total > 0, (curves < total[:, None] / 2).sum(axis=1), math.inf)
-    return list(map(Risk, total.clip(max=1).tolist(), median_s.tolist()))
+def _collisions(aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float) -> dict[int, float]:
+    lines = np.array([a.position_m for a in aircraft]), np.array([a.velocity_mps for a in aircraft])
+    volume_m = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
+    entries_s = straight_entries_s(*lines, *volume_m, _COLLISION_HORIZON_S)
+    pairs = np.flatnonzero(np.triu(np.isfinite(entries_s), 1))
+    return dict(zip(pairs.tolist(), entries_s.ravel()[pairs].tolist(), strict=True))
 
 
-def _collisions(
-    aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float
-) -> list[tuple[int, float]]:
-    lines = np.stack([a.position_m + OFFSETS_S[:3, None] * a.velocity_mps for a in aircraft])
-    volume = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
-    met = meetings(lines, np.arange(len(lines)), *volume)
-    timed = zip((met.first * len(lines) + met.second).tolist(), met.time_s.tolist(), strict=True)
-    return [(pair, time_s) for pair, time_s in timed if time_s <= _COLLISION_HORIZON_S]
-
-
-def _in_flight(paths_m: Floats, conditions: Conditions) -> Bools:
+def _segments_in_flight(paths_m: Floats, conditions: Conditions) -> Bools:
     step_m = np.diff(paths_m, axis=1)
     fast = np.hypot(step_m[..., 0], step_m[..., 1]) > FLYING_SPEED_MPS * STEP_S
-    return fast | (paths_m[:, 1:, 2] > conditions.field_alt_m + _HOVER_HEIGHT_M)
+    return fast | (paths_m[:, 1:, 2] > _hover_alt_m(conditions))
+
+
+def _hover_alt_m(conditions: Conditions) -> float:
+    return conditions.field_alt_m + _HOVER_HEIGHT_M * (1 if conditions.field_alt_observed else 2)
 
 
 def _altitude_chance(a: Aircraft, b: Aircraft, conditions: Conditions) -> float:
-    known_m = [alt_m for alt_m in (a.position_m[2], b.position_m[2]) if not math.isnan(alt_m)]
-    if len(known_m) == 2:
+    if a.has_altitude and b.has_altitude:
         return 1.0
-    too_high = known_m and known_m[0] - conditions.field_alt_m > _UNKNOWN_CEILING_M
-    return 0.0 if too_high else _UNKNOWN_ALTITUDE_CHANCE
+    too_high = any(one.position_m[2] - conditions.field_alt_m > _UNKNOWN_CEILING_M for one in (a, b))
+    return 0.0 if too_high else UNKNOWN_ALTITUDE_CHANCE

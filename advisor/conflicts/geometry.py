@@ -1,11 +1,13 @@
-"""When two paths first come within a cylinder of each other."""
+"""When paths first come within a cylinder of each other, and where they are closest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from advisor.domain.forecast import STEP_S
+from advisor.domain.advisory import Approach
+from advisor.domain.forecast import STEP_S, TO_SECONDS
 from advisor.domain.units import Bools, Floats, Ints
 
 # Paths are tested this many at a time against all later ones, which keeps the tables in cache.
@@ -51,6 +53,24 @@ def meetings(
         i, j = np.divmod(met, max(total - beyond, 1))
         found.append((i + low, j + beyond, STEP_S * earliest[met].astype(float)))
     return Meetings(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def straight_entries_s(
+    position_m: Floats, velocity_mps: Floats, horizontal_m: float, vertical_m: float, within_s: float
+) -> Floats:
+    """(N, N): when each two of N straight lines first come inside the cylinder, or infinity."""
+    lines = np.concatenate([position_m.T, velocity_mps.T * within_s]).astype(np.float32)
+    return within_s * _entry(lines[:, :, None] - lines[:, None], horizontal_m, vertical_m).astype(float)
+
+
+def closest_approach(a_m: Floats, b_m: Floats, now_s: int, within_s: float) -> Approach:
+    """To the nearest second. The place is half way between the two."""
+    resample = TO_SECONDS[: int(within_s) + 1]
+    apart_m = resample @ (a_m - b_m)
+    second = int(np.fmax(apart_m**2, 0).sum(axis=1).argmin())
+    x, y, z = apart_m[second].tolist()
+    middle_m = resample[second] @ np.where(np.isnan(a_m + b_m), np.fmax(a_m, b_m), (a_m + b_m) / 2)
+    return Approach(now_s + second, middle_m, math.hypot(x, y), abs(z))
 
 
 class _Sieve:

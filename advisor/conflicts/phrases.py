@@ -2,6 +2,7 @@
 
 import math
 
+from advisor.conflicts.conflict import Conflict, RunwayCase
 from advisor.domain.airport import Airport
 from advisor.domain.scene import Aircraft
 from advisor.domain.units import NAUTICAL_MILE_M
@@ -9,23 +10,41 @@ from advisor.domain.units import NAUTICAL_MILE_M
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 
 
-def describe(pair: tuple[Aircraft, Aircraft], time_to_conflict_s: float, airport: Airport) -> str:
+def describe(conflict: Conflict, airport: Airport) -> str:
+    pair, seconds = conflict.aircraft, 5 * round(conflict.time_s / 5)
+    if conflict.case:
+        return (
+            f"{_runway_situation(pair, conflict.case, airport)}, {f'{seconds} seconds' if seconds else 'now'}"
+        )
     one_runway = pair[0].runway if pair[0].runway == pair[1].runway else None
     parts = []
     for aircraft in pair:
         runway = f" runway {aircraft.runway}" if aircraft.runway and not one_runway else ""
-        altitude = " (altitude unknown)" if math.isnan(aircraft.position_m[2]) else ""
-        parts.append(
-            f"{aircraft.callsign or aircraft.id} {_whereabouts(aircraft, airport)}{runway}{altitude}"
-        )
+        altitude = "" if aircraft.has_altitude or aircraft.on_ground else " (altitude unknown)"
+        parts.append(f"{_who(aircraft, airport)}{runway}{altitude}")
     if one_runway:
         parts.append(f"runway {one_runway}")
-    seconds = 5 * round(time_to_conflict_s / 5)
     return ", ".join([*parts, f"{seconds} seconds" if seconds else "close now"])
+
+
+def _runway_situation(pair: tuple[Aircraft, Aircraft], case: RunwayCase, airport: Airport) -> str:
+    first, second = (_who(aircraft, airport) for aircraft in pair)
+    if case.name == "opposite":
+        return f"Opposite directions, {first} runway {case.runway}, {second} runway {case.others_runway}"
+    situation = "occupied" if case.name == "occupied" else "two landing together"
+    return f"Runway {case.runway} {situation}, {first}, {second}"
+
+
+def _who(aircraft: Aircraft, airport: Airport) -> str:
+    return f"{aircraft.callsign or aircraft.id} {_whereabouts(aircraft, airport)}"
 
 
 def _whereabouts(aircraft: Aircraft, airport: Airport) -> str:
     from_centre = aircraft.position_m[:2] - airport.centre_m
+    if aircraft.on_ground:
+        return "on the runway" if aircraft.over_runway else "on the ground"
+    if aircraft.leg == "go-around":
+        return "going around"
     if aircraft.leg == "final":
         miles = round((abs(from_centre[0]) - airport.runway_length_m / 2) / NAUTICAL_MILE_M)
         return f"on a {miles} mile final" if miles > 0 else "on short final"

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from advisor.domain.units import FOOT_M
+
 
 class AlertSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -9,8 +11,14 @@ class AlertSettings(BaseModel):
     # The terminal-area volume of DO-365B.
     horizontal_ft: float = Field(default=1500, gt=0, le=30_000)
     vertical_ft: float = Field(default=450, gt=0, le=5000)
-    airborne_horizon_s: float = Field(default=45, gt=0, le=120)
-    airborne_probability: float = Field(default=0.25, gt=0, le=1)
-    intent_probability: float = Field(default=0.25, gt=0, le=1)
+    airborne_horizon_s: float = Field(default=40, gt=0, le=120)
+    airborne_probability: float = Field(default=0.7, gt=0, le=1)
+    near_pass_probability: float = Field(default=0.7, gt=0, le=1)
+    intent_probability: float = Field(default=0.45, gt=0, le=1)
+    runway_probability: float = Field(default=0.6, gt=0, le=1)
     warning_time_s: float = Field(default=20, ge=0, le=120)
     warning_probability: float = Field(default=0.6, gt=0, le=1)
+
+    @property
+    def volume_m(self) -> tuple[float, float]:
+        return self.horizontal_ft * FOOT_M, self.vertical_ft * FOOT_M

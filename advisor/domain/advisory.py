@@ -1,15 +1,32 @@
 """What the engine concludes at one tick."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from advisor.domain.forecast import Forecast
-from advisor.domain.scene import Scene
+from advisor.domain.scene import Leg, Scene
+from advisor.domain.units import Floats
 
-AlertKind = Literal["intent", "airborne"]
+AlertKind = Literal["intent", "airborne", "runway"]
 AlertLevel = Literal["advisory", "caution", "warning"]
 AlertState = Literal["raised", "updated", "cleared"]
-ClearReason = Literal["resolved", "track_lost", "stopped"]
+ClearReason = Literal["resolved", "formation", "track_lost", "stopped"]
+
+
+class Intention(NamedTuple):
+    """The next leg, which is the present one if it is likely to last the whole forecast."""
+
+    leg: Leg
+    probability: float
+
+
+class Approach(NamedTuple):
+    """Where and when two aircraft are closest. Heights are NaN where unknown."""
+
+    time_s: int
+    position_m: Floats
+    horizontal_m: float
+    vertical_m: float
 
 
 @dataclass(frozen=True)
@@ -24,6 +41,7 @@ class Alert:
     time_to_conflict_s: int
     expires_s: int
     text: str
+    closest: Approach
     reason: ClearReason | None = None
 
 
@@ -31,5 +49,6 @@ class Alert:
 class Advisory:
     scene: Scene
     forecasts: tuple[Forecast, ...]  # in the order of scene.aircraft
+    intentions: tuple[Intention | None, ...]  # likewise
     alert_changes: tuple[Alert, ...]
     active_alerts: tuple[Alert, ...]

@@ -12,6 +12,8 @@ from pyproj import Geod
 from advisor.domain.units import FOOT_M, Floats
 
 WGS84 = Geod(ellps="WGS84")
+# Half a runway's width and the error of a position. Aircraft hold short further out.
+RUNWAY_MARGIN_M = 30.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Airport:
     @property
     def centre_m(self) -> Floats:
         return np.array([self.runway_length_m / 2, 0.0])
+
+    def on_runway(self, x_m: float, y_m: float) -> bool:
+        return abs(y_m) < RUNWAY_MARGIN_M and -RUNWAY_MARGIN_M < x_m < self.runway_length_m + RUNWAY_MARGIN_M
 
     def to_frame(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
         """Degrees to (..., 2) metres, in an azimuthal equidistant projection."""

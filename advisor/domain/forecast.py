@@ -9,6 +9,10 @@ from advisor.domain.units import Floats
 HORIZON_S = 120
 STEP_S = 10
 OFFSETS_S = np.arange(0, HORIZON_S + 1, STEP_S)
+# Times a path, it gives the position at each second from 0 to HORIZON_S.
+TO_SECONDS = np.stack(
+    [np.interp(range(HORIZON_S + 1), OFFSETS_S, at) for at in np.eye(len(OFFSETS_S))], axis=1
+)
 
 
 @dataclass(frozen=True, eq=False)

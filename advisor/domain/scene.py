@@ -4,12 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from advisor.domain.forecast import OFFSETS_S
 from advisor.domain.units import Floats
 
-Leg = Literal["ground", "departure", "crosswind", "downwind", "base", "final", "entry", "transit"]
+Leg = Literal[
+    "ground", "departure", "crosswind", "downwind", "base", "final", "go-around", "entry", "transit"
+]
 
 # Below this an aeroplane is taxiing.
 FLYING_SPEED_MPS = 20.0
+_SETTLED_FLOW = 0.25
+_LOW_PASS_M = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +34,20 @@ class Aircraft:
     confirmed: bool
     leg: Leg
     runway: str | None
+    # Between the ends and on the centre line, rolling or low.
+    over_runway: bool
 
     @property
     def on_ground(self) -> bool:
         return self.leg == "ground"
+
+    @property
+    def has_altitude(self) -> bool:
+        return not math.isnan(self.position_m[2])
+
+    def line_m(self) -> Floats:
+        """Straight on, at a forecast's offsets."""
+        return self.position_m + OFFSETS_S[:, None] * self.velocity_mps * (1, 1, not self.on_ground)
 
     @property
     def speed_mps(self) -> float:
@@ -50,6 +65,16 @@ class Conditions:
     runway_flow: float = 0.0
     # The air's motion in the runway frame.
     wind_mps: tuple[float, float] | None = None
+
+    @property
+    def threshold_ceiling_m(self) -> float:
+        """An aircraft that is over the runway below this altitude is using it."""
+        return self.field_alt_m + _LOW_PASS_M * (1 if self.field_alt_observed else 2)
+
+    @property
+    def end_in_use(self) -> int | None:
+        """The index of the runway end, if enough recent traffic agrees."""
+        return int(self.runway_flow < 0) if abs(self.runway_flow) >= _SETTLED_FLOW else None
 
 
 @dataclass(frozen=True)

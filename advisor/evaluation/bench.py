@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
 from advisor.domain.motion import WINDOW_S
 from advisor.engine import Engine
@@ -32,6 +33,7 @@ def time_ticks(
 ) -> list[Timing]:
     traffic = crowd(aircraft, WINDOW_S + _WARM_UP_TICKS + ticks)
     spent_ms: dict[str, list[float]] = {name: [] for name in engines}
+    wire = Wire(KBTP, "synthetic")
     for engine in engines.values():
         engine.stop()
         for tick in traffic[:WINDOW_S]:
@@ -39,7 +41,6 @@ def time_ticks(
     for start in range(WINDOW_S, len(traffic), _TURN_TICKS):
         show(f"{aircraft} aircraft, tick {start - WINDOW_S} of {ticks}")
         for name, engine in engines.items():
-            wire = Wire(engine.airport, "synthetic")
             for tick in traffic[start : start + _TURN_TICKS]:
                 began = time.perf_counter()
                 for publication in wire.advisory(engine.step(tick), receiving=True):

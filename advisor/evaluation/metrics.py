@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from advisor.domain.forecast import HORIZON_S, OFFSETS_S, STEP_S
+from advisor.domain.forecast import HORIZON_S, STEP_S, TO_SECONDS
 from advisor.domain.units import Floats
 
 CANDIDATE_COUNTS = (1, 5, 10, 15, 20)
@@ -12,14 +12,6 @@ CANDIDATE_COUNTS = (1, 5, 10, 15, 20)
 _LOCAL_COUNT = 5
 # The moment at which stated probabilities are checked, and how near counts as being there.
 CALIBRATION_S, CALIBRATION_RADIUS_KM = 60, 0.5
-
-
-def _resampler(times_s: Floats) -> Floats:
-    return np.stack([np.interp(times_s, OFFSETS_S, column) for column in np.eye(len(OFFSETS_S))], axis=1)
-
-
-_TO_SECONDS = _resampler(np.arange(1, HORIZON_S + 1, dtype=float))
-_A_SECOND_ON = _resampler(OFFSETS_S[:-1].astype(float) + 1)
 
 
 class Errors(NamedTuple):
@@ -50,7 +42,7 @@ def errors(paths_m: Floats, probabilities: Floats, truth_m: Floats) -> Errors:
     paths, truth = paths_m / 1000, truth_m / 1000
     error = np.zeros((*paths.shape[:2], HORIZON_S))
     for axis in range(3):
-        error += np.fmax((paths[..., axis] @ _TO_SECONDS.T - truth[:, None, :, axis]) ** 2, 0)
+        error += np.fmax((paths[..., axis] @ TO_SECONDS[1:].T - truth[:, None, :, axis]) ** 2, 0)
     error = np.sqrt(error)
     ade, fde, last = error.mean(axis=-1), error[..., -1], np.array(CANDIDATE_COUNTS) - 1
     at_steps = error[..., STEP_S - 1 :: STEP_S]
@@ -80,6 +72,6 @@ def jitter(before_m: Floats, after_m: Floats, probabilities: Floats) -> tuple[fl
 
     First each path from the nearest earlier one, weighted by probability; then the likeliest path alone.
     """
-    apart = (after_m[:, None, :-1] - _A_SECOND_ON @ before_m) / 1000
+    apart = (after_m[:, None, :-1] - TO_SECONDS[1::STEP_S] @ before_m) / 1000
     moved = np.sqrt(np.einsum("abtx,abtx->abt", apart, apart)).mean(axis=-1)
     return float(probabilities @ moved.min(axis=1)), float(moved[0, 0])

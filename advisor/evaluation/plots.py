@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from advisor.domain.airport import Airport
+from advisor.evaluation.html import COLOURS
 from advisor.evaluation.metrics import CALIBRATION_RADIUS_KM, CALIBRATION_S
-from advisor.evaluation.page import COLOURS
 from advisor.evaluation.scoring import Case
 from advisor.evaluation.summary import Bin
 from advisor.evaluation.tables import Result

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from advisor.evaluation.alerts import AlertScore
 from advisor.evaluation.scoring import Case, Protocol
 from advisor.evaluation.summary import Accuracy, Interval, Subset
 
@@ -31,6 +32,41 @@ class Result:
 
 def accuracy_tables(results: Sequence[Result]) -> list[Table]:
     return [_headline(results), _subsets(results), _by_count(results), _tails(results)]
+
+
+def alert_tables(score: AlertScore) -> list[Table]:
+    rows = []
+    for rule in (rule for rule in score.rules if not rule.setting):
+        warned = [f"{rule.warned[ahead]:.1%}" for ahead in ("0", "20", "30", "45")]
+        figures = [*warned, str(rule.close_unwarned), str(rule.false_alerts), f"{rule.false_per_hour:.2f}"]
+        # A runway alert is about another kind of conflict, which this measure has no truth for.
+        rows.append(
+            [rule.rule, str(rule.raised), *(["-"] * len(figures) if rule.rule == "runway" else figures)]
+        )
+    title = (
+        f"{score.encounters} shifted encounters, {score.close_encounters} of them close, "
+        f"and {score.flight_hours:.1f} flight hours as flown"
+    )
+    header = (
+        "rule",
+        "raised",
+        "warned",
+        "20 s ahead",
+        "30 s",
+        "45 s",
+        "close unwarned",
+        "false",
+        "false an hour",
+    )
+    bins = [
+        [kind, str(b.count), number(b.stated, 2), number(b.observed, 2)]
+        for kind, of_kind in score.calibration.items()
+        for b in of_kind
+    ]
+    return [
+        Table(title, header, rows),
+        Table("Calibration", ("kind", "statements", "stated", "observed"), bins),
+    ]
 
 
 def number(value: float, digits: int = 3) -> str:

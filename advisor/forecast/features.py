@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from advisor.domain.motion import WINDOW_S, estimate_motion
+from advisor.domain.motion import WINDOW_S, Motion
 from advisor.domain.scene import Aircraft, Conditions
 from advisor.domain.units import Floats, Ints
 from advisor.nets.layers import rotate
@@ -24,10 +24,9 @@ def context_row(aircraft: Aircraft, conditions: Conditions) -> tuple[float, ...]
 
 
 def observe(
-    windows: Floats, precedents: Floats, context: Floats, tick: Ints, centre_m: Floats
+    windows: Floats, motion: Motion, precedents: Floats, context: Floats, tick: Ints, centre_m: Floats
 ) -> tuple[Observation, Floats]:
     """The network's view of N aircraft, and the (N, 3) positions that its paths start from."""
-    motion = estimate_motion(windows)
     origin, speed = motion.position_m.copy(), motion.speed_mps
     # Only aircraft on the ground come here without an altitude.
     alt_known = ~np.isnan(origin[:, 2])

@@ -37,14 +37,25 @@ def flyable(
         np.where(known, np.abs(velocity), speeds[..., 0]),
         np.where(known, np.angle(velocity), tracks[..., 0]),
     )
-    change = MAX_ACCELERATION_MPS2 * STEP_S
-    for step in range(speeds.shape[2]):
-        before = speed
-        speed = speeds[..., step] = np.minimum(np.maximum(speeds[..., step], speed - change), speed + change)
-        widest = MAX_TURNING_MPS2 * STEP_S / (np.maximum(speed, before) + 1e-9)
-        turn = (tracks[..., step] - track + np.pi) % (2 * np.pi) - np.pi
-        track = tracks[..., step] = track + np.minimum(np.maximum(turn, -widest), widest)
-    moved_m = _from_zero((speeds * np.exp(1j * tracks)).cumsum(axis=2) * STEP_S)
+    speeds, tracks = (
+        np.concatenate([now[..., None], then], axis=-1) for now, then in ((speed, speeds), (track, tracks))
+    )
+    wanted_speeds, wanted_tracks, change = (
+        speeds[..., 1:].copy(),
+        tracks[..., 1:].copy(),
+        MAX_ACCELERATION_MPS2 * STEP_S,
+    )
+    # Each pass limits all steps by the ones before. It settles at least one more, and usually all.
+    for _ in range(wanted.shape[2]):
+        speed = wanted_speeds.clip(speeds[..., :-1] - change, speeds[..., :-1] + change)
+        widest = MAX_TURNING_MPS2 * STEP_S / (np.maximum(speed, speeds[..., :-1]) + 1e-9)
+        turn = wanted_tracks - tracks[..., :-1]
+        turn -= 2 * np.pi * np.rint(turn / (2 * np.pi))
+        track = wanted_tracks + (turn.clip(-widest, widest) - turn)
+        if np.array_equal(speed, speeds[..., 1:]) and np.array_equal(track, tracks[..., 1:]):
+            break
+        speeds[..., 1:], tracks[..., 1:] = speed, track
+    moved_m = _from_zero((speed * np.exp(1j * track)).cumsum(axis=2) * STEP_S)
     return np.stack([paths_m[..., :1, 0] + moved_m.real, paths_m[..., :1, 1] + moved_m.imag, alt_m], axis=-1)
 
 

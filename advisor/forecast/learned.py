@@ -12,6 +12,7 @@ import torch
 from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.forecast import Forecast
+from advisor.domain.motion import Motion
 from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
 from advisor.forecast.flyable import flyable
@@ -62,8 +63,11 @@ class LearnedForecaster:
         )
 
     def _predict(self, aircraft: Sequence[Aircraft], conditions: Conditions) -> list[Forecast]:
+        states = ((a.position_m, a.velocity_mps, a.turn_radps, a.age_s) for a in aircraft)
+        motion = Motion(*map(np.array, zip(*states, strict=True)))
         seen, origin_m = features.observe(
             np.stack([a.window for a in aircraft]),
+            motion,
             np.stack([a.precedent_m for a in aircraft]),
             np.array([features.context_row(a, conditions) for a in aircraft]),
             np.zeros(len(aircraft), np.int64),
@@ -72,11 +76,11 @@ class LearnedForecaster:
         seen, network = seen.to(self._device), self._model.network
         noise = torch.stack([_noise(a.id, network.architecture.goals) for a in aircraft])
         outputs = self._predictor(seen, noise.to(self._device))
-        if not all(output.isfinite().all() for output in outputs):
+        if not math.isfinite(sum(output.sum().item() for output in outputs)):
             raise FloatingPointError("the model gave a value that is not a number")
         paths_m = flyable(
             features.to_runway_frame(outputs.paths, seen, origin_m),
-            np.stack([a.velocity_mps for a in aircraft]),
+            motion.velocity_mps,
             conditions.field_alt_m,
             conditions.field_alt_observed,
         )

@@ -1,12 +1,13 @@
 """What training minimises."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from advisor.nets.diffusion import PathGenerator, add_noise, to_displacements, to_path
-from advisor.nets.goals import Mixture
+from advisor.nets.goals import Goals, Mixture
 from advisor.nets.goodflight import GooDFlight
 from advisor.nets.layers import constant, distance
 from advisor.nets.observation import GOAL_STEPS, Observation
@@ -18,6 +19,10 @@ _CENTRAL_WEIGHTS = (0.036, 0.044, 0.02)
 _CROPPED_GOAL_WEIGHT = 0.1
 _SCORE_WEIGHT = 0.1
 _LIKELIHOOD_WEIGHT = 0.05
+# With teachers, this share of the goals' loss is theirs.
+_LESSON_SHARE = 0.5
+# Their probabilities are raised to this power, which spends some goals on what is rare.
+_EMPHASIS = 0.5
 _GOAL_DROPOUT = 0.1
 # The share of paths that are learnt from noise alone, which is the only step that the tuned sampler takes.
 _FIRST_STEP_SHARE = 0.7
@@ -35,6 +40,24 @@ class Targets(NamedTuple):
     importance: Tensor
 
 
+class Lesson(NamedTuple):
+    """What an ensemble expects: all its members' goals (N, M, WAYPOINTS, 3), and weights (N, M) for them."""
+
+    routes: Tensor
+    probabilities: Tensor
+    emphasis: Tensor
+
+
+@torch.no_grad()
+def ask(teachers: Sequence[GooDFlight], seen: Observation) -> Lesson:
+    goals = [teacher.estimator(seen) for teacher in teachers]
+    logits = [one.scores[:, 0] for one in goals]
+    weights = (
+        torch.cat([(scale * one).softmax(-1) for one in logits], 1) / len(goals) for scale in (1, _EMPHASIS)
+    )
+    return Lesson(torch.cat([one.routes for one in goals], 1), *weights)
+
+
 def loss(
     network: GooDFlight,
     seen: Observation,
@@ -42,6 +65,7 @@ def loss(
     softness_km: float,
     *,
     pseudo_labels: Tensor | None = None,
+    lesson: Lesson | None = None,
     winner_takes_all: bool = True,
     end_to_end: bool = True,
 ) -> Tensor:
@@ -71,11 +95,27 @@ def loss(
     # A future that is cut short says little about which goal was right.
     total = total + _SCORE_WEIGHT * score_loss * ((trust[:, 0] > 0) * weights).sum(-1) * targets.importance
 
+    if lesson:
+        total = (1 - _LESSON_SHARE) * total + _LESSON_SHARE * _lesson_loss(goals, lesson)
+
     best = goals.routes[torch.arange(len(kept), device=device), kept.gather(1, nearest.argmax(1, True))[:, 0]]
     context = network.generator.encode(seen, goals.hidden)
     return (
         total + _path_loss(network.generator, context, best if end_to_end else best.detach(), targets)
     ).mean()
+
+
+def _lesson_loss(goals: Goals, lesson: Lesson) -> Tensor:
+    """Each of the teachers' goals counts as a future that was flown."""
+    with torch.autocast(goals.routes.device.type, enabled=False):
+        weights = constant(_WAYPOINT_WEIGHTS, goals.routes.device)
+        apart = torch.cdist(lesson.routes.transpose(1, 2), goals.routes.detach().transpose(1, 2))
+        nearest = (apart * weights[:, None, None]).sum(1).argmin(-1)
+    rows = torch.arange(len(nearest), device=nearest.device)[:, None]
+    error = (distance(goals.routes[rows, nearest], lesson.routes) * weights).sum(-1)
+    central = (distance(goals.routes[:, :1], lesson.routes) * constant(_CENTRAL_WEIGHTS, rows.device)).sum(-1)
+    surprise = -goals.scores[:, 0].log_softmax(-1).gather(1, nearest)
+    return (lesson.emphasis * error + lesson.probabilities * (central + _SCORE_WEIGHT * surprise)).sum(-1)
 
 
 def _winners_error(error: Tensor, softness_km: float) -> Tensor:

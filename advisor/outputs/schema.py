@@ -31,8 +31,19 @@ class AircraftEntry(TypedDict):
     climb_fpm: int | None
     leg: str
     runway: str | None
+    next_leg: str | None
+    next_leg_probability: float | None
     age_s: float
     forecaster: str
+
+
+class ClosestApproach(TypedDict):
+    time: int
+    lat: float
+    lon: float
+    alt_ft: int | None
+    horizontal_ft: int | None
+    vertical_ft: int | None
 
 
 class AlertPayload(Envelope):
@@ -45,11 +56,13 @@ class AlertPayload(Envelope):
     time_to_conflict_s: int
     expires: int
     text: str
+    closest_approach: ClosestApproach
     reason: ClearReason | None
 
 
 class TrafficPayload(Envelope):
     receiving: bool
+    runway_in_use: str | None
     aircraft: list[AircraftEntry]
     active_alerts: list[AlertPayload]
 

@@ -1,20 +1,29 @@
 """Advisories to topics and payloads, in feet, knots and degrees."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import orjson
 
-from advisor.domain.advisory import Advisory, Alert
+from advisor.domain.advisory import Advisory, Alert, Intention
 from advisor.domain.airport import Airport
 from advisor.domain.forecast import OFFSETS_S, Forecast
 from advisor.domain.messages import Source
 from advisor.domain.scene import Aircraft, Scene
-from advisor.domain.units import FOOT_M, KNOT_MPS
-from advisor.outputs.schema import SCHEMA, AircraftEntry, AlertPayload, Envelope, Health, TrafficPayload
+from advisor.domain.units import FOOT_M, KNOT_MPS, Floats
+from advisor.outputs.projection import Projection
+from advisor.outputs.schema import (
+    SCHEMA,
+    AircraftEntry,
+    AlertPayload,
+    ClosestApproach,
+    Envelope,
+    Health,
+    TrafficPayload,
+)
 
 LIVE_ROOT, REPLAY_ROOT = "advisor", "advisor-replay"
 _HEALTH_LIFETIME_S = 15
@@ -36,7 +45,7 @@ class Publication:
 
 class Wire:
     def __init__(self, airport: Airport, source: Source) -> None:
-        self._airport = airport
+        self._airport, self._projection = airport, Projection(airport)
         self._source: Source = source
         self.prefix = f"{LIVE_ROOT if source == 'live' else REPLAY_ROOT}/{airport.icao}"
 
@@ -47,30 +56,40 @@ class Wire:
         payload = {**self._envelope(time_s), "expires": time_s + _HEALTH_LIFETIME_S, **health}
         return Publication(f"{self.prefix}/health", payload, retain=True)
 
-    def alerts(self, alerts: Iterable[Alert]) -> list[Publication]:
-        return [Publication(f"{self.prefix}/alerts", self._alert(alert), qos=1) for alert in alerts]
+    def alerts(self, alerts: Sequence[Alert]) -> list[Publication]:
+        return [Publication(f"{self.prefix}/alerts", payload, qos=1) for payload in self._alerts(alerts)]
 
     def advisory(self, advisory: Advisory, *, receiving: bool) -> list[Publication]:
-        scene = advisory.scene
+        scene, forecasts = advisory.scene, advisory.forecasts
+        end = scene.conditions.end_in_use
+        # One projection for all aircraft costs far less than one for each.
+        places = self._projection.to_lat_lon(np.array([a.position_m for a in scene.aircraft]).reshape(-1, 3))
+        each = zip(scene.aircraft, places.round(6).tolist(), forecasts, advisory.intentions, strict=True)
         traffic = TrafficPayload(
             **self._envelope(scene.time_s),
             receiving=receiving,
-            aircraft=[
-                self._aircraft(a, f, scene) for a, f in zip(scene.aircraft, advisory.forecasts, strict=True)
-            ],
-            active_alerts=[self._alert(alert) for alert in advisory.active_alerts],
+            runway_in_use=None if end is None else self._airport.ends[end].name,
+            aircraft=[self._aircraft(*about, scene) for about in each],
+            active_alerts=self._alerts(advisory.active_alerts),
         )
         return [
             *self.alerts(advisory.alert_changes),
             Publication(f"{self.prefix}/traffic", traffic),
-            *(self._prediction(forecast, scene.time_s) for forecast in advisory.forecasts),
+            *self._predictions(forecasts, scene.time_s),
         ]
 
     def _envelope(self, time_s: int) -> Envelope:
         return Envelope(schema=SCHEMA, time=time_s, source=self._source)
 
-    def _aircraft(self, aircraft: Aircraft, forecast: Forecast, scene: Scene) -> AircraftEntry:
-        lat, lon = self._airport.to_lat_lon(aircraft.position_m).round(6).tolist()
+    def _aircraft(
+        self,
+        aircraft: Aircraft,
+        place: list[float],
+        forecast: Forecast,
+        intention: Intention | None,
+        scene: Scene,
+    ) -> AircraftEntry:
+        lat, lon = place
         alt_m, measured = aircraft.position_m[2], aircraft.confirmed
         has_climb = measured and not math.isnan(alt_m)
         moving = measured and aircraft.speed_mps > 1
@@ -86,13 +105,22 @@ class Wire:
             climb_fpm=_feet(aircraft.velocity_mps[2] * 60) if has_climb else None,
             leg=aircraft.leg,
             runway=aircraft.runway,
+            next_leg=intention.leg if intention else None,
+            next_leg_probability=round(intention.probability, 2) if intention else None,
             age_s=round(aircraft.age_s, 1),
             forecaster=forecast.forecaster,
         )
 
-    def _prediction(self, forecast: Forecast, time_s: int) -> Publication:
-        feet = (forecast.paths_m[..., 2:] / FOOT_M).round()
-        paths = np.concatenate([self._airport.to_lat_lon(forecast.paths_m).round(5), feet], axis=-1)
+    def _predictions(self, forecasts: Sequence[Forecast], time_s: int) -> Iterator[Publication]:
+        if forecasts:
+            paths_m = np.concatenate([forecast.paths_m for forecast in forecasts])
+            feet = (paths_m[..., 2:] / FOOT_M).round()
+            paths, first = np.concatenate([self._projection.to_lat_lon(paths_m).round(5), feet], axis=-1), 0
+            for forecast in forecasts:
+                yield self._prediction(forecast, paths[first : first + len(forecast.paths_m)], time_s)
+                first += len(forecast.paths_m)
+
+    def _prediction(self, forecast: Forecast, paths: Floats, time_s: int) -> Publication:
         # Rounded down, with the remainder on the likeliest: the order and the sum both survive.
         millionths = np.floor(forecast.probabilities * 1e6)
         millionths[0] += 1e6 - millionths.sum()
@@ -102,12 +130,22 @@ class Wire:
             "forecaster": forecast.forecaster,
             "offsets_s": OFFSETS_S,
             "candidates": [
-                {"probability": p, "path": path} for p, path in zip(millionths / 1e6, paths, strict=True)
+                {"probability": p, "path": path}
+                for p, path in zip((millionths / 1e6).tolist(), paths, strict=True)
             ],
         }
         return Publication(f"{self.prefix}/predictions/{forecast.id}", payload)
 
-    def _alert(self, alert: Alert) -> AlertPayload:
+    def _alerts(self, alerts: Sequence[Alert]) -> list[AlertPayload]:
+        if not alerts:
+            return []
+        places = self._projection.to_lat_lon(np.array([alert.closest.position_m for alert in alerts]))
+        return [
+            self._alert(alert, *place) for alert, place in zip(alerts, places.round(5).tolist(), strict=True)
+        ]
+
+    def _alert(self, alert: Alert, lat: float, lon: float) -> AlertPayload:
+        closest = alert.closest
         return AlertPayload(
             **self._envelope(alert.time_s),
             alert_id=alert.alert_id,
@@ -119,6 +157,14 @@ class Wire:
             time_to_conflict_s=alert.time_to_conflict_s,
             expires=alert.expires_s,
             text=alert.text,
+            closest_approach=ClosestApproach(
+                time=closest.time_s,
+                lat=lat,
+                lon=lon,
+                alt_ft=_feet(closest.position_m[2]),
+                horizontal_ft=_feet(closest.horizontal_m),
+                vertical_ft=_feet(closest.vertical_m),
+            ),
             reason=alert.reason,
         )
 

@@ -1,10 +1,17 @@
 """Names the leg of the traffic pattern from position and direction of flight."""
 
 import math
+from typing import get_args
+
+import numpy as np
 
 from advisor.domain.airport import Airport
 from advisor.domain.scene import Conditions, Leg
-from advisor.domain.units import Floats
+from advisor.domain.units import Floats, Ints
+
+LEGS: tuple[Leg, ...] = get_args(Leg)
+GROUND, DEPARTURE, CROSSWIND, DOWNWIND, BASE, FINAL, GO_AROUND, ENTRY, TRANSIT = range(len(LEGS))
+NO_END = -1
 
 _PATTERN_CEILING_M = 600.0
 _SLOWEST_MPS = 10.0
@@ -12,39 +19,77 @@ _PATTERN_WIDTH_M = 3000.0
 _PATTERN_OVERRUN_M = 4000.0
 _CENTRE_LINE_M = 350.0
 _LONGEST_FINAL_M = 10_000.0
+_GO_AROUND_CLIMB_MPS = 1.5
+# An approach that never came lower than this did not touch the runway.
+_TOUCH_HEIGHT_M = 45.0
+# In a turn an aircraft may match no leg for this long.
+_TURN_S = 12
+_LANDING_ROLL_S = 20
 
 
-def name_leg(
+def classify(
     position_m: Floats, velocity_mps: Floats, airport: Airport, conditions: Conditions
-) -> tuple[Leg, str | None]:
-    """The leg of an aircraft in flight, and the runway that the leg belongs to."""
-    x, y, alt = position_m.tolist()
-    vx, vy, climb = velocity_mps.tolist()
-    length = airport.runway_length_m
-    if alt - conditions.field_alt_m > _PATTERN_CEILING_M or math.hypot(vx, vy) < _SLOWEST_MPS:
-        return "transit", None
-    # Each end sees the aircraft from its own threshold. The one in use gets the first say.
-    views = [(airport.ends[0], x, y, vx, vy), (airport.ends[1], length - x, -y, -vx, -vy)]
-    for end, along, left, forward, leftward in views[:: -1 if conditions.runway_flow < 0 else 1]:
-        side = 1 if end.traffic == "left" else -1
-        heading_deg = math.degrees(math.atan2(leftward * side, forward))
-        if leg := _pattern_leg(along, left * side, heading_deg, climb, length):
-            return leg, end.name
-    x -= length / 2
-    inbound = x * vx + y * vy < -0.7 * math.hypot(x, y) * math.hypot(vx, vy)
-    return ("entry" if inbound and math.hypot(x, y) < _LONGEST_FINAL_M else "transit"), None
+) -> tuple[Ints, Ints]:
+    """For (..., 3) states in flight, the index of each one's leg and that of its runway end, or NO_END."""
+    (x, y, alt), (vx, vy, climb) = np.moveaxis(position_m, -1, 0), np.moveaxis(velocity_mps, -1, 0)
+    length, speed = airport.runway_length_m, np.hypot(vx, vy)
+    possible = ~(alt - conditions.field_alt_m > _PATTERN_CEILING_M) & (speed >= _SLOWEST_MPS)
+    from_centre = np.hypot(x - length / 2, y)
+    inbound = ((x - length / 2) * vx + y * vy < -0.7 * from_centre * speed) & (from_centre < _LONGEST_FINAL_M)
+    leg, end = np.where(possible & inbound, ENTRY, TRANSIT), np.full(x.shape, NO_END)
+    # Each end sees the aircraft from its own threshold. The one in use gets the last word.
+    for number in (0, 1) if conditions.runway_flow < 0 else (1, 0):
+        forward = 1 - 2 * number
+        side = forward * (1 if airport.ends[number].traffic == "left" else -1)
+        heading_deg = np.degrees(np.arctan2(vy * side, vx * forward))
+        named = _pattern_leg(number * length + forward * x, y * side, heading_deg, climb, length)
+        matches = possible & (named != TRANSIT)
+        leg[matches], end[matches] = named[matches], number
+    return leg, end
 
 
-def _pattern_leg(along: float, out: float, heading_deg: float, climb: float, length: float) -> Leg | None:
+def _pattern_leg(along: Floats, out: Floats, heading_deg: Floats, climb: Floats, length: float) -> Ints:
     """`out` is toward the pattern's side, and the heading grows in the direction of its turns."""
-    if abs(heading_deg) < 35 and abs(out) < _CENTRE_LINE_M + 0.1 * max(-along, along - length, 0):
-        if -_LONGEST_FINAL_M < along < 0 or (0 <= along < length / 2 and climb < 1):
-            return "final"
-        return "departure" if 0 <= along < length + _PATTERN_OVERRUN_M else None
-    if not (0 < out < _PATTERN_WIDTH_M and -_PATTERN_OVERRUN_M < along < length + _PATTERN_OVERRUN_M):
-        return None
-    if abs(heading_deg) > 140:
-        return "downwind" if out > _CENTRE_LINE_M else None
-    if heading_deg >= 35 and along > length:
-        return "crosswind"
-    return "base" if heading_deg <= -35 and along < 0 else None
+    beyond, leg = np.maximum(-along, along - length).clip(min=0), np.full(along.shape, TRANSIT)
+    beside = (out > 0) & (out < _PATTERN_WIDTH_M) & (beyond < _PATTERN_OVERRUN_M)
+    leg[beside & (heading_deg <= -35) & (along < 0)] = BASE
+    leg[beside & (heading_deg >= 35) & (along > length)] = CROSSWIND
+    opposite = np.abs(heading_deg) > 140
+    leg[opposite] = TRANSIT
+    leg[opposite & beside & (out > _CENTRE_LINE_M)] = DOWNWIND
+    aligned = (np.abs(heading_deg) < 35) & (np.abs(out) < _CENTRE_LINE_M + 0.1 * beyond)
+    leg[aligned & (along >= 0) & (beyond < _PATTERN_OVERRUN_M)] = DEPARTURE
+    leg[aligned & (along > -_LONGEST_FINAL_M) & ((along < 0) | ((along < length / 2) & (climb < 1)))] = FINAL
+    # No take-off is climbing this early.
+    leg[aligned & (along > -_PATTERN_OVERRUN_M) & (along < length / 8) & (climb > _GO_AROUND_CLIMB_MPS)] = (
+        GO_AROUND
+    )
+    return leg
+
+
+class LegMemory:
+    """One aircraft's leg, where the present moment is not enough to name it."""
+
+    def __init__(self) -> None:
+        self._leg, self._end, self._named_s = TRANSIT, NO_END, -math.inf
+        self._stayed_aloft = self._was_rolling = False
+
+    def update(self, time_s: int, leg: int, end: int, height_m: float) -> tuple[int, int]:
+        """`height_m` is NaN where it cannot be relied on."""
+        if leg in (ENTRY, TRANSIT) and self._end != NO_END and time_s - self._named_s <= _TURN_S:
+            return self._leg, self._end
+        landing = self._leg == FINAL and time_s - self._named_s <= _LANDING_ROLL_S
+        if leg == GROUND:
+            self._stayed_aloft, self._was_rolling = False, True
+            return leg, end
+        # Before it climbs, a take-off looks like the end of a final.
+        if leg == FINAL and (
+            (self._was_rolling and not landing) or (self._leg, self._end) == (DEPARTURE, end)
+        ):
+            leg = DEPARTURE
+        approaching = self._leg in (FINAL, GO_AROUND) and end == self._end and not self._was_rolling
+        self._stayed_aloft = height_m > _TOUCH_HEIGHT_M and (self._stayed_aloft or not approaching)
+        if leg == DEPARTURE and approaching and (self._stayed_aloft or self._leg == GO_AROUND):
+            leg = GO_AROUND
+        self._leg, self._end, self._named_s, self._was_rolling = leg, end, time_s, False
+        return leg, end

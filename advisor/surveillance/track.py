@@ -9,6 +9,7 @@ import numpy as np
 from advisor.domain.motion import WINDOW_S
 from advisor.domain.scene import FLYING_SPEED_MPS
 from advisor.domain.units import Floats
+from advisor.surveillance.legs import LegMemory
 
 _MAX_SPEED_MPS = 350.0
 _MAX_ACCELERATION_MPS2 = 10.0
@@ -22,6 +23,8 @@ _FIXES_TO_RESTART = 3
 _FIXES_TO_CONFIRM = 3
 # Two fixes closer in time than this would give a velocity that is mostly stamp error.
 _MIN_SPACING_S = 0.3
+# A rebroadcast or a second receiver repeats a position up to this many positions later.
+_ECHO_FIXES = 20
 
 
 class Fix(NamedTuple):
@@ -36,22 +39,30 @@ class Track:
     def __init__(self, first: Fix) -> None:
         self.callsign: str | None = None
         self.on_ground = False
+        self.born_s = first.time_s
+        self.legs = LegMemory()
+        # The tracks that it has been seen apart from, and so can be no shadow of.
+        self.strangers: set[str] = set()
         # The tracker's latest estimate, which narrows the gate once the track is confirmed.
         self.velocity_mps: tuple[float, float] | None = None
-        self._fixes = deque([first], maxlen=WINDOW_S)  # the last of each second
+        self.last = first
+        # Time, x, y and altitude of the last fix of each second, newest last. The first rows may be unused.
+        self._fixes, self._count = np.full((WINDOW_S, 4), first[:4], float), 1
         self._refused: list[Fix] = []
-
-    @property
-    def last(self) -> Fix:
-        return self._fixes[-1]
+        self._places = deque([first[1:3]], maxlen=_ECHO_FIXES)
 
     @property
     def confirmed(self) -> bool:
-        return len(self._fixes) >= _FIXES_TO_CONFIRM
+        return self._count >= _FIXES_TO_CONFIRM
+
+    def could_reach(self, fix: Fix) -> bool:
+        return _can_follow(
+            self.last, fix._replace(time_s=max(fix.time_s, self.last.time_s)), self.velocity_mps
+        )
 
     def add(self, fix: Fix) -> bool:
         """Returns False for an impossible jump."""
-        if fix.time_s <= self.last.time_s or self._is_frozen(fix):
+        if fix.time_s <= self.last.time_s or self._is_repeated(fix):
             return True
         if not _can_follow(self.last, fix, self.velocity_mps):
             self._refuse(fix)
@@ -62,23 +73,23 @@ class Track:
 
     def window(self, time_s: int) -> Floats:
         window = np.full((WINDOW_S, 4), np.nan)
-        fixes = np.array(self._fixes)[:, :4]
+        fixes = self._fixes[-self._count :].copy()
         fixes[:, 0] = time_s - fixes[:, 0]
         fixes = fixes[fixes[:, 0] < WINDOW_S]
         window[WINDOW_S - 1 - fixes[:, 0].astype(int)] = fixes
         return window
 
     def _append(self, fix: Fix) -> None:
-        if math.ceil(fix.time_s) == math.ceil(self.last.time_s) or (
-            len(self._fixes) == 1 and fix.time_s - self.last.time_s < _MIN_SPACING_S
-        ):
-            self._fixes.pop()
-        self._fixes.append(fix)
+        too_soon = self._count == 1 and fix.time_s - self.last.time_s < _MIN_SPACING_S
+        if math.ceil(fix.time_s) != math.ceil(self.last.time_s) and not too_soon:
+            self._fixes[:-1], self._count = self._fixes[1:], min(self._count + 1, WINDOW_S)
+        self.last, self._fixes[-1] = fix, fix[:4]
+        self._places.append(fix[1:3])
 
-    def _is_frozen(self, fix: Fix) -> bool:
-        """An aircraft in flight that repeats its position has told us nothing new."""
+    def _is_repeated(self, fix: Fix) -> bool:
+        """An aircraft in flight that repeats a position, frozen or heard twice, has told us nothing new."""
         flying = self.velocity_mps is not None and math.hypot(*self.velocity_mps) > FLYING_SPEED_MPS
-        return flying and (fix.x_m, fix.y_m) == (self.last.x_m, self.last.y_m)
+        return flying and fix[1:3] in self._places
 
     def _refuse(self, fix: Fix) -> None:
         if self._refused and fix.time_s <= self._refused[-1].time_s:
@@ -87,7 +98,7 @@ class Track:
             self._refused.clear()
         self._refused.append(fix)
         if len(self._refused) == _FIXES_TO_RESTART:
-            self._fixes = deque(self._refused[:1], maxlen=WINDOW_S)
+            self.last, self._fixes[-1], self._count = self._refused[0], self._refused[0][:4], 1
             for later in self._refused[1:]:
                 self._append(later)
             self._refused.clear()

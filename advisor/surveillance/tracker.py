@@ -9,10 +9,11 @@ import numpy as np
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Report
 from advisor.domain.motion import estimate_motion
-from advisor.domain.scene import Aircraft, Leg, Scene
+from advisor.domain.scene import Aircraft, Scene
 from advisor.surveillance.field import FieldObserver
-from advisor.surveillance.legs import name_leg
+from advisor.surveillance.legs import GROUND, LEGS, NO_END, classify
 from advisor.surveillance.logbook import MEMORY_S, Logbook
+from advisor.surveillance.shadows import find_shadows
 from advisor.surveillance.track import Fix, Track
 
 DEFAULT_RANGE_M = 50_000.0
@@ -57,7 +58,7 @@ class Tracker:
             alt = math.nan if report.pressure_alt_m is None else report.pressure_alt_m
             stamp_s = math.ceil(report.time_s * _STAMPS_PER_S) / _STAMPS_PER_S
             fix = Fix(stamp_s, x, y, alt, report.on_ground)
-            track = self._tracks.get(report.id)
+            track = self._tracks.get(report.id) or self._under_other_address_type(report.id, fix)
             if math.hypot(x, y) > self._range_m:
                 self._drops["out_of_range"] += 1
             elif track is None and len(self._tracks) >= MAX_TRACKS:
@@ -68,6 +69,11 @@ class Tracker:
                 self._drops["impossible_jump"] += 1
             if track and report.callsign:
                 track.callsign = report.callsign
+
+    def _under_other_address_type(self, id: str, fix: Fix) -> Track | None:
+        """Ground stations send one address now as an ICAO one and now not."""
+        track = self._tracks.get(id[1:] if id.startswith("~") else f"~{id}")
+        return track if track and track.could_reach(fix) else None
 
     def _describe(self, time_s: int) -> tuple[Aircraft, ...]:
         tracks = self._tracks.values()
@@ -80,6 +86,9 @@ class Tracker:
             confirmed=np.array([track.confirmed for track in tracks]),
         )
         conditions = self._field.conditions(time_s)
+        shadows = find_shadows(self._tracks, windows, motion)
+        legs, ends = classify(motion.position_m, motion.velocity_mps, self._airport, conditions)
+        legs[on_ground], ends[on_ground] = GROUND, NO_END
         aircraft = []
         for i, (id, track) in enumerate(self._tracks.items()):
             position, velocity = motion.position_m[i], motion.velocity_mps[i]
@@ -89,12 +98,11 @@ class Tracker:
             if track.confirmed and motion.age_s[i] < _FRESH_S and math.hypot(*position[:2]) < _LOGGED_RANGE_M:
                 self._logbooks[id] = logbook
                 logbook.note(time_s, position, velocity)
-            leg: Leg
-            leg, runway = (
-                ("ground", None)
-                if track.on_ground
-                else name_leg(position, velocity, self._airport, conditions)
-            )
+            measured = conditions.field_alt_observed and motion.age_s[i] < _FRESH_S
+            height_m = position[2] - conditions.field_alt_m if measured else math.nan
+            leg, end = track.legs.update(time_s, legs[i], ends[i], height_m)
+            if i in shadows:
+                continue
             aircraft.append(
                 Aircraft(
                     id=id,
@@ -107,8 +115,10 @@ class Tracker:
                     turn_radps=float(motion.turn_radps[i]),
                     age_s=float(motion.age_s[i]),
                     confirmed=track.confirmed,
-                    leg=leg,
-                    runway=runway,
+                    leg=LEGS[leg],
+                    runway=None if end == NO_END else self._airport.ends[end].name,
+                    over_runway=self._airport.on_runway(*position[:2].tolist())
+                    and bool(track.on_ground or position[2] < conditions.threshold_ceiling_m),
                 )
             )
         return tuple(aircraft)

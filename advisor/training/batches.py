@@ -7,7 +7,7 @@ import torch
 
 from advisor.domain.airport import KBTP
 from advisor.domain.forecast import OFFSETS_S
-from advisor.domain.motion import WINDOW_S
+from advisor.domain.motion import WINDOW_S, estimate_motion
 from advisor.domain.units import Bools, Floats, Ints
 from advisor.forecast import features
 from advisor.forecast.features import FIELD_ALT, FIELD_ALT_OBSERVED, FOLLOWED_S, RUNWAY_FLOW, WIND_X, WIND_Y
@@ -43,7 +43,9 @@ def make_batch(examples: Examples, rows: Ints, rng: np.random.Generator | None =
         _move([windows[..., 1:], precedents, futures[..., :3], futures[..., 4:7]], context, tick, rng)
         _thin(windows, context, rng)
         _forget(precedents, context, rng)
-    seen, origin_m = features.observe(windows, precedents, context, tick, KBTP.centre_m)
+    seen, origin_m = features.observe(
+        windows, estimate_motion(windows), precedents, context, tick, KBTP.centre_m
+    )
     flown, recorded = (
         unrotate(torch.from_numpy((path_m - origin_m[:, None]) / 1000).float(), seen.heading)
         for path_m in (futures[..., :3], futures[..., 4:7])

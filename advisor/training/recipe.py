@@ -7,7 +7,7 @@ from advisor.nets.architecture import Architecture
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 40_000
+    steps: int = 20_000
     batch_size: int = 384
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.15
@@ -16,6 +16,20 @@ class Recipe:
     # The paths' error also moves the goals.
     end_to_end: bool = True
     architecture: Architecture = field(default_factory=Architecture)
+
+
+def distillation(recipe: Recipe) -> tuple[dict[str, Recipe], Recipe]:
+    """The teachers by name, and their student, which starts from the first.
+
+    A long run is the best at circuits but learns the rare flights by heart; short runs keep an open mind.
+    """
+    short = {
+        f"short-{n}": replace(recipe, steps=max(1, recipe.steps // 8), seed=recipe.seed + n) for n in range(3)
+    }
+    steps, seed = max(1, recipe.steps * 3 // 20), recipe.seed + len(short)
+    return {**short, "long": recipe}, replace(
+        recipe, steps=steps, seed=seed, learning_rate=1e-3, end_to_end=False
+    )
 
 
 def _with(*, winner_takes_all: bool = True, **shape: int) -> Recipe:

@@ -2,7 +2,7 @@
 
 import math
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -22,10 +22,21 @@ _WARM_UP_STEPS = 200
 
 
 class Trainer:
-    def __init__(self, examples: Examples, recipe: Recipe, device: torch.device, snapshot: Path) -> None:
+    def __init__(
+        self,
+        examples: Examples,
+        recipe: Recipe,
+        device: torch.device,
+        snapshot: Path,
+        teachers: Sequence[GooDFlight] = (),
+    ) -> None:
+        """With `teachers`, it starts from the first of them and learns what they expect together."""
         self._examples, self._recipe, self._device, self._snapshot = examples, recipe, device, snapshot
         torch.manual_seed(recipe.seed)
         self._network = GooDFlight(recipe.architecture).to(device)
+        self._teachers = teachers
+        if teachers:
+            self._network.load_state_dict(teachers[0].state_dict())
         components = recipe.architecture.components
         self._labeller = PseudoLabeller(examples, components, device) if components else None
         # The average forgets over about a twentieth of the run.
@@ -64,7 +75,7 @@ class Trainer:
         rate = min(1, (self.step + 1) / _WARM_UP_STEPS) * (0.51 + 0.49 * math.cos(math.pi * done))
         self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * rate
         # At first all goals learn together; by half way the nearest takes nearly everything.
-        softness_km = 0.5 * 0.04 ** min(1, 2 * done)
+        softness_km = 0.5 * 0.04 ** (1 if self._teachers else min(1, 2 * done))
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
             loss = objective.loss(
                 self._network,
@@ -72,6 +83,7 @@ class Trainer:
                 batch.targets,
                 softness_km,
                 pseudo_labels=labels,
+                lesson=objective.ask(self._teachers, batch.seen) if self._teachers else None,
                 winner_takes_all=recipe.winner_takes_all,
                 end_to_end=recipe.end_to_end,
             )

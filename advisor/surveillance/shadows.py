@@ -1,0 +1,80 @@
+"""Finds the tracks that are a second hearing of another aircraft, such as its TIS-B shadow.
+
+Two ICAO addresses are always two aircraft. A `~` track is a shadow only while it has never been seen apart
+from its twin, keeps to the twin's path, and is not steadily closing on it or drawing away.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from advisor.domain.motion import Motion
+from advisor.domain.units import Floats
+from advisor.surveillance.track import Track
+
+# Radar positions stray by a few hundred metres and 100 ft steps, and come up to several seconds late.
+_GATE_M = np.array([300.0, 300.0, 100.0])
+_LAGS_S = np.arange(-2.0, 6.0)
+_NEAR_M = 900.0
+_REMEMBERED_WITHIN_M = 3000.0
+# One report in five may miss the gate, so that a single bad one does not split an aircraft in two.
+_MATCHING_SHARE = 0.75
+# Of two twins, one is shown in place of the other if it was heard this much more recently.
+_FRESHER_S = 6.0
+_OVERLAP_SLACK_S = 2.0
+# A drift between twins is real when it is this many times its own uncertainty. Rates are in gates a second.
+_SIGNIFICANCE, _LEAST_SCATTER, _SLOWEST_DRIFT, _FAST_DRIFT = 8.0, 0.01, 0.003, 0.08
+
+
+def find_shadows(tracks: Mapping[str, Track], windows: Floats, motion: Motion) -> set[int]:
+    """The rows to leave out of the scene. `windows` and `motion` are in the order of `tracks`."""
+    ids, all_tracks, hidden = list(tracks), list(tracks.values()), set[int]()
+    for i in (i for i, id in enumerate(ids) if id.startswith("~")):
+        # By last report, since a radar track's velocity is too rough to coast on.
+        track, reported_m = all_tracks[i], motion.position_m - motion.velocity_mps * motion.age_s[:, None]
+        apart_m = np.hypot(*(reported_m - reported_m[i]).T[:2])
+        track.strangers &= tracks.keys()
+        # Ids are sorted and `~` sorts last, so each pair comes up once.
+        for j in np.flatnonzero(apart_m[:i] < _REMEMBERED_WITHIN_M).tolist():
+            other = all_tracks[j]
+            if ids[j] in track.strangers or j in hidden:
+                continue
+            young, old = (i, j) if track.born_s >= other.born_s else (j, i)
+            if apart_m[j] > _NEAR_M + motion.speed_mps[old] * abs(motion.age_s[i] - motion.age_s[j]):
+                if track.confirmed and other.confirmed:
+                    track.strangers.add(ids[j])
+            elif _follows(windows[young], windows[old], motion.velocity_mps[old], motion.age_s[old]):
+                shown, twin = (old, young) if ids[j].startswith("~") else (j, i)
+                outdated = motion.age_s[shown] > motion.age_s[twin] + _FRESHER_S
+                unproven = all_tracks[twin].confirmed and not all_tracks[shown].confirmed
+                hidden.add(shown if outdated or unproven else twin)
+                break
+    return hidden
+
+
+def _follows(window: Floats, twin_window: Floats, twin_velocity_mps: Floats, twin_age_s: float) -> bool:
+    """Whether the reports of `window` lie on the twin's path at some one lag, and stay there."""
+    own, twin = (w[~np.isnan(w[:, 0])][::-1] for w in (window, twin_window))
+    overlaps = (own[:, 0] > twin_age_s - _OVERLAP_SLACK_S) & (own[:, 0] <= twin[-1, 0] + _OVERLAP_SLACK_S)
+    # An aircraft that has only changed its address overlaps nowhere, and is held against the coasted path.
+    own = own[overlaps] if overlaps.any() else own[-3:]
+    ages = own[:, 0] + _LAGS_S[:, None]
+    path = np.stack([np.interp(ages, twin[:, 0], twin[:, axis]) for axis in (1, 2, 3)], axis=-1)
+    path += (ages.clip(twin[0, 0], twin[-1, 0]) - ages)[..., None] * twin_velocity_mps
+    misses = np.nan_to_num(own[:, 1:] - path) / _GATE_M
+    miss = misses[np.linalg.norm(misses, axis=-1).sum(axis=1).argmin()]
+    # The first few reports cannot outvote a bad one, so they get a wider gate.
+    if (np.linalg.norm(miss, axis=-1) <= 1 + 0.5 / len(miss)).mean() < _MATCHING_SHARE:
+        return False
+    return not (overlaps.sum() >= 3 and _drifts(own[:, 0], miss))
+
+
+def _drifts(ages: Floats, miss: Floats) -> bool:
+    time, miss = ages - ages.mean(), miss - miss.mean(axis=0)
+    rate = time @ miss / (time @ time)
+    scatter = np.sqrt(((miss - time[:, None] * rate) ** 2).sum() / (len(time) - 2))
+    # A few noisy reports line up by chance, so a slow drift needs more of them.
+    least = _SLOWEST_DRIFT if len(time) >= 5 else _FAST_DRIFT
+    return bool(
+        np.linalg.norm(rate) > max(least, _SIGNIFICANCE * max(scatter, _LEAST_SCATTER) / np.sqrt(time @ time))
+    )
