@@ -28,7 +28,7 @@ def test_candidates_come_at_once_and_for_departures(goodflight):
     (leaving,) = goodflight.forecast(scenes(straight((2000, 2500, 900), (35, 40, 2), range(20)))[19])
     speeds = np.linalg.norm(np.diff(leaving.paths_m[..., :2], axis=1), axis=-1) / 10
     assert np.linalg.norm(leaving.paths_m[0, -1, :2] - KBTP.centre_m) > 7000
-    assert speeds[:5].min() > 30
+    assert speeds[0].min() > 40 and leaving.probabilities[speeds.min(axis=1) > 40].sum() > 0.8
 
 
 @pytest.mark.parametrize("start", [(9000, 0, 700), (0, 1000, 3000), (0, 1000)])

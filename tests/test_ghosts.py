@@ -1,10 +1,15 @@
 """One aircraft is one track, two are two, and what is not flying raises no airborne alert."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from advisor.domain.airport import Airport, RunwayEnd
+from advisor.feeds.recording import Recording
+from advisor.feeds.ticks import into_ticks
+from advisor.surveillance.tracker import Tracker
 from tests.flights import T0, advisories, alert_changes, flown, merged, raised, report, scenes, straight
 
 SECONDS = range(100)
@@ -158,3 +163,16 @@ def test_joining_up_is_warned_of_once_and_breaking_inward_again():
         ("raised", None),
     ]
     assert changes[2].level == "warning" and advisories(reports)[-1].active_alerts
+
+
+def test_a_real_tisb_shadow_at_watsonville(real_data):
+    """~2b3a8a keeps within 230 m of a50fbd. ~2b2c6d passes 1,500 ft above a9eeef and is another aircraft."""
+    field = Airport("KWVI", 50, (RunwayEnd("02", 36.9297, -121.7950), RunwayEnd("20", 36.9400, -121.7865)))
+    day = list(Recording(real_data / "captures/ga_kwvi_2025-12-13.jsonl.gz"))
+    assert len(day) == 9614
+
+    def most_shown(*ids):
+        tracker, ticks = Tracker(field, Counter()), into_ticks(r for r in day if r.id in ids)
+        return max(len(tracker.step(tick.time_s, tick.messages).aircraft) for tick in ticks)
+
+    assert (most_shown("~2b3a8a", "a50fbd"), most_shown("~2b2c6d", "a9eeef")) == (1, 2)

@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -10,6 +11,7 @@ from advisor.feeds.address import FeedAddress
 from advisor.feeds.avr import read_avr
 from advisor.feeds.beast import BeastParser
 from advisor.feeds.parser import LineParser
+from advisor.feeds.readsb import read_position
 from advisor.feeds.sbs import read_sbs
 from advisor.synthetic.transponder import as_avr, as_beast
 
@@ -114,3 +116,40 @@ def test_times_that_would_be_a_guess_are_refused(text):
 def test_sbs_saved_by_a_spreadsheet(separator):
     line = SBS.format(1000, 40.5, -80.25, -1)
     assert read_sbs(line.replace(",", separator)) == read_sbs(line)
+
+
+POSITION = {
+    "now": 1765584000,
+    "hex": "~2B3A8A",
+    "lat": 36.9,
+    "lon": -121.7,
+    "alt_baro": 1000,
+    "flight": "N1  ",
+}
+
+
+def test_a_readsb_position():
+    assert read_position(json.dumps({**POSITION, "seen_pos": 1.5})) == Report(
+        1765583998.5, "~2b3a8a", 36.9, -121.7, pytest.approx(304.8), callsign="N1"
+    )
+    parked = read_position(json.dumps({**POSITION, "alt_baro": "ground", "alt_geom": 100, "flight": None}))
+    assert (parked.on_ground, parked.pressure_alt_m, parked.gnss_alt_m, parked.callsign) == (
+        True,
+        None,
+        30.48,
+        None,
+    )
+    assert read_position(json.dumps({**POSITION, "lat": None})) is None
+
+
+@given(
+    st.sampled_from([*POSITION, "seen_pos"]),
+    st.none() | st.floats() | st.text(max_size=12) | st.lists(st.integers()),
+)
+def test_a_damaged_readsb_position_is_garbage_or_sane(key, value):
+    if got := LineParser(read_position).read(json.dumps({**POSITION, key: value})):
+        assert (
+            abs(got.lat) <= 90
+            and abs(got.lon) <= 180
+            and math.isfinite(got.time_s + (got.pressure_alt_m or 0))
+        )

@@ -20,18 +20,20 @@ from advisor.domain.messages import Message, Report, Source
 from advisor.feeds import avr, track_csv, trajair
 from advisor.feeds.beast import BeastParser
 from advisor.feeds.parser import LineParser, LineReader
+from advisor.feeds.readsb import read_position
 from advisor.feeds.sbs import read_sbs
 from advisor.feeds.timeline import Timeline
 
 log = structlog.get_logger()
 
 SYNTHETIC_MARK = "# synthetic"
-FORMATS = "Beast, AVR, SBS, timestamp,hex rows, JSON lines of frames, track CSV or TrajAir"
+FORMATS = "Beast, AVR, SBS, timestamp,hex rows, JSON lines of frames or positions, track CSV or TrajAir"
 _LINE_FORMATS: dict[str, LineReader] = {
     "avr": avr.read_avr,
     "sbs": read_sbs,
     "hex": avr.read_hex_row,
     "json": avr.read_json_frame,
+    "positions": read_position,
 }
 _HEAD_BYTES = 65_536
 _MAX_LINE_CHARACTERS = 65_536

@@ -15,6 +15,8 @@ MAX_CLIMB_MPS = 20.0
 ALOFT_M = 100.0
 # Until an aircraft has been seen on the field, the weather may put it this far from its elevation.
 _FIELD_DOUBT_M = 200.0
+# From this far inside the edge, a path that is more likely than this keeps this share of its best speed.
+_EDGE_M, _LIKELY, _PACE = 700.0, 0.1, 0.85
 
 
 def flyable(
@@ -57,6 +59,23 @@ def flyable(
         speeds[..., 1:], tracks[..., 1:] = speed, track
     moved_m = _from_zero((speed * np.exp(1j * track)).cumsum(axis=2) * STEP_S)
     return np.stack([paths_m[..., :1, 0] + moved_m.real, paths_m[..., :1, 1] + moved_m.imag, alt_m], axis=-1)
+
+
+def keep_pace(paths_m: Floats, probabilities: Floats, centre_m: Floats, radius_m: float) -> Floats:
+    """Likely paths that leave the trained airspace fly on. TrajAir parks departures at its edge."""
+    steps_m, out_m = (
+        np.diff(paths_m, axis=2),
+        np.hypot(*(paths_m[..., axis] - centre_m[axis] for axis in (0, 1))),
+    )
+    leaving = (out_m[..., 1:] > radius_m - _EDGE_M) & (out_m[..., 1:] > out_m[..., :-1])
+    leaving &= probabilities[..., None] > _LIKELY
+    if not leaving.any():
+        return paths_m
+    length_m = np.hypot(steps_m[..., 0], steps_m[..., 1]) + 1e-9
+    steps_m[..., :2] *= (_PACE * leaving * np.maximum.accumulate(length_m, axis=2) / length_m).clip(min=1)[
+        ..., None
+    ]
+    return np.concatenate([paths_m[:, :, :1], steps_m], axis=2).cumsum(axis=2)
 
 
 def above_ground(alt_m: Floats, field_alt_m: Floats | float, field_alt_observed: Floats | bool) -> Floats:

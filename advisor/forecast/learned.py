@@ -15,7 +15,7 @@ from advisor.domain.forecast import Forecast
 from advisor.domain.motion import Motion
 from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
-from advisor.forecast.flyable import flyable
+from advisor.forecast.flyable import flyable, keep_pace
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.nets.checkpoint import Checkpoint, CheckpointError
 from advisor.nets.goodflight import Predictor
@@ -78,13 +78,10 @@ class LearnedForecaster:
         outputs = self._predictor(seen, noise.to(self._device))
         if not math.isfinite(sum(output.sum().item() for output in outputs)):
             raise FloatingPointError("the model gave a value that is not a number")
-        paths_m = flyable(
-            features.to_runway_frame(outputs.paths, seen, origin_m),
-            motion.velocity_mps,
-            conditions.field_alt_m,
-            conditions.field_alt_observed,
-        )
         joint, unaware = (probabilities.cpu().double().numpy() for probabilities in outputs[1:])
+        paths_m = features.to_runway_frame(outputs.paths, seen, origin_m)
+        paths_m = keep_pace(paths_m, joint, self._airport.centre_m, self._model.airspace.radius_m)
+        paths_m = flyable(paths_m, motion.velocity_mps, conditions.field_alt_m, conditions.field_alt_observed)
         return [
             Forecast(a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i])
             for i, a in enumerate(aircraft)

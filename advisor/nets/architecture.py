@@ -31,12 +31,12 @@ class Sampling:
     guidance: float = 0.0
     # The scale of the starting noise. The goals supply most of the variety.
     temperature: float = 0.0
-    # Candidates about this near the central one pass their probability to it. 0 leaves them their own.
-    pooling_km: float = 0.3
+    # The central path, which has the least expected error, gets just enough probability to come first.
+    central_first: bool = True
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.steps, int) and 1 <= self.steps <= 1000 and self.pooling_km >= 0):
-            raise ValueError("sampling needs 1 to 1,000 whole steps, and a pooling_km of 0 or more")
+        if not (isinstance(self.steps, int) and 1 <= self.steps <= 1000):
+            raise ValueError("sampling needs 1 to 1,000 whole steps")
 
     def plain(self) -> "Sampling":
         """The untuned sampler, as a baseline."""

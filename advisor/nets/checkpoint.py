@@ -76,11 +76,11 @@ class Checkpoint:
 
 
 def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had none of the optional parts, and no central goal to pool probability in."""
+    """Format 1 had none of the optional parts, and no central goal."""
     absent = {"components": 0, "dynamic_weights": False, "shared_encoder": False, "attention_layers": 0}
     return {
         **manifest,
         "format": 2,
         "architecture": {**absent, "path_tokens": 1, **manifest["architecture"]},
-        "sampling": {"pooling_km": 0.0, **manifest["sampling"]},
+        "sampling": {"central_first": False, **manifest["sampling"]},
     }

@@ -12,7 +12,6 @@ from advisor.nets.cropper import GoalCropper
 from advisor.nets.diffusion import PathGenerator
 from advisor.nets.goals import GoalEstimator
 from advisor.nets.graphs import Graphed
-from advisor.nets.layers import distance
 from advisor.nets.observation import Observation
 
 
@@ -59,19 +58,14 @@ class Predictor:
         kept, rows = network.keep(worth), torch.arange(len(noise), device=noise.device)[:, None]
         context = network.generator.encode(seen, goals.hidden)
         paths = self._generate(context, goals.routes[rows, kept], noise[rows, kept] * sampling.temperature)
-        probabilities = chance[rows, kept].softmax(-1)
-        if sampling.pooling_km:
-            probabilities = _pool(paths, probabilities, sampling.pooling_km)
-        probabilities, order = probabilities.sort(descending=True)
+        logits = chance[rows, kept]
+        if sampling.central_first:
+            # Near copies split the usual path's probability, which would leave an odd path the likeliest.
+            logits = torch.where(kept == 0, logits.amax(1, keepdim=True) + 0.01, logits)
+        probabilities, order = logits.softmax(-1).sort(descending=True)
         return Prediction(
             paths[rows, order], probabilities, goals.scores[rows, 0, kept].softmax(-1)[rows, order]
         )
-
-
-def _pool(paths: Tensor, probabilities: Tensor, radius_km: float) -> Tensor:
-    """Many near copies of the usual path split its probability, and would leave an odd one the likeliest."""
-    passed = probabilities * (-((distance(paths, paths[:, :1]).mean(-1) / radius_km) ** 2)).exp()
-    return probabilities - passed + nn.functional.pad(passed.sum(1, keepdim=True), (0, paths.shape[1] - 1))
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
