@@ -10,6 +10,8 @@ from advisor.domain.scene import Aircraft
 _POSSIBLE = 0.05
 # Intent and runway alerts stay while their probability is above this share of the threshold.
 _KEEP_SHARE = 0.3
+# An airborne alert outlasts a conflict that is only put off.
+_STILL_AHEAD = 0.1
 _RUNWAY_WARNING_S = 12
 # Receivers lose aircraft as they touch down. Coasted on, such a track fails to slow down.
 _LOST_S = 5.0
@@ -34,9 +36,7 @@ def keeps_alert(conflict: Conflict, settings: AlertSettings) -> bool:
     if conflict.station == "formation":
         return False
     if conflict.kind == "airborne":
-        return (
-            conflict.probability >= FAINT or conflict.eventually >= _KEEP_SHARE * settings.intent_probability
-        )
+        return conflict.probability >= FAINT or conflict.eventually >= _STILL_AHEAD
     threshold = settings.runway_probability if conflict.kind == "runway" else settings.intent_probability
     return conflict.probability >= _KEEP_SHARE * threshold
 

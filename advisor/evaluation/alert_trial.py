@@ -19,7 +19,7 @@ _PHYSICS: tuple[_Physics, ...] = ("linear", "turn")
 _BASELINE_HORIZON_S = 35
 # Other settings, which trace each family's curve of warning time against false alerts.
 _OTHER_HORIZONS_S = (25, 45, 60)
-_THRESHOLD_SCALES = (0.3, 0.5, 0.75, 1.2, 1.35)
+_THRESHOLD_SCALES = (0.4, 0.7, 1.25, 1.5, 1.8)
 
 
 class Rule(NamedTuple):

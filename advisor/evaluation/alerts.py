@@ -27,7 +27,7 @@ from advisor.feeds.ticks import into_ticks
 LEADS_S = tuple(range(0, 65, 5))
 _GRACE_S = 60
 # Before an encounter the tracker sees a whole circuit, and the alerts run for more than the longest lead.
-_TRACKED_S, _ADVISED_S = 480, 70
+_TRACKED_S, _ADVISED_S = 480, 100
 _MOST_ROUNDS = 500
 _CALIBRATION_ROUNDS = 20
 
