@@ -38,6 +38,11 @@ def test_outside_the_trained_airspace_the_forecast_is_a_labelled_line(goodflight
     assert forecast.paths_m[0, -1, 0] == pytest.approx(start[0] + 50 * 129, abs=1)
 
 
+def test_a_track_that_coasts_over_the_edge_keeps_its_candidates(goodflight):
+    scene = scenes([*straight((700, 4400, 800), (0, 50, 0), range(10)), report(40, (0, 0, 700), "a00002")])[25]
+    assert scene.aircraft[0].position_m[1] > 5500 and goodflight.forecast(scene)[0].forecaster == "goodflight"
+
+
 def test_sixty_aircraft_go_through_together(goodflight):
     flights = [
         straight((-2000 + 70 * i, 40 * i, 700), (40, 0, 0), range(6), f"a000{i:02}") for i in range(60)

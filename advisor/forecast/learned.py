@@ -55,9 +55,11 @@ class LearnedForecaster:
 
     def _covers(self, aircraft: Aircraft) -> bool:
         airspace, alt_m = self._model.airspace, aircraft.position_m[2]
+        # By the last report, as in training: an aircraft that went quiet at the edge may well have turned.
+        heard_at_m = aircraft.position_m[:2] - aircraft.velocity_mps[:2] * aircraft.age_s
         return (
             self.knows_airport
-            and math.dist(aircraft.position_m[:2], self._airport.centre_m) <= airspace.radius_m
+            and math.dist(heard_at_m, self._airport.centre_m) <= airspace.radius_m
             and aircraft.speed_mps <= airspace.max_speed_mps
             and (aircraft.on_ground if math.isnan(alt_m) else alt_m <= airspace.ceiling_m)
         )
