@@ -7,7 +7,7 @@ import pytest
 
 from advisor import bundled
 from advisor.conflicts.alerter import Alerter
-from advisor.conflicts.conflict import Conflict
+from advisor.conflicts.conflict import Conflict, Course
 from advisor.conflicts.detection import find_conflicts
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import KBTP
@@ -80,7 +80,7 @@ def test_probability_is_the_weight_of_the_candidate_pairs_that_meet():
 def test_a_wavering_probability_gives_one_alert_and_a_blip_none():
     start, settings = scenes(head_on())[10], AlertSettings()
 
-    lines = tuple(aircraft.line_m() for aircraft in start.aircraft)
+    lines = Course(*(aircraft.line_m() for aircraft in start.aircraft), 35)
 
     def states(shares):
         alerter, changes = Alerter(KBTP, settings), []
@@ -140,6 +140,7 @@ def test_an_alert_does_not_count_on_the_pilot_giving_way(goodflight):
     """Until it turns, the model's best guess is that DEMO1 extends its downwind and follows DEMO2."""
     ticks = advisories((f for f in Recording(bundled.DEMO_RECORDING) if f.time_s <= 3660), goodflight)
     assert all(tick.active_alerts for tick in ticks[15:])
+    assert all(alert.closest.horizontal_m < 480 for tick in ticks for alert in tick.active_alerts)
     scene, forecasts = ticks[24].scene, ticks[24].forecasts
     unaware, giving_way = (
         find_conflicts(scene, weighted, AlertSettings())[0].eventually

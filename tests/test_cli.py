@@ -73,7 +73,11 @@ def test_a_converted_recording_gives_the_same_alerts_and_stays_synthetic(tmp_pat
     assert advisor("convert", SAMPLE, "--out", tmp_path / "tracks.csv").returncode == 0
     alerts = payloads(replayed(SAMPLE, *LINEAR), "alerts")
     assert alerts[0]["source"] == "synthetic"
-    assert payloads(replayed(tmp_path / "tracks.csv", *LINEAR), "alerts") == alerts
+    converted = payloads(replayed(tmp_path / "tracks.csv", *LINEAR), "alerts")
+    for again, alert in zip(converted, alerts, strict=True):
+        # The CSV rounds positions to a centimetre.
+        assert again.pop("closest_approach") == pytest.approx(alert.pop("closest_approach"), abs=1, rel=0)
+        assert again == alert
 
 
 def test_a_reader_that_leaves_early_is_no_error_message():

@@ -39,7 +39,9 @@ def test_outside_the_trained_airspace_the_forecast_is_a_labelled_line(goodflight
 
 
 def test_a_track_that_coasts_over_the_edge_keeps_its_candidates(goodflight):
-    scene = scenes([*straight((700, 4400, 800), (0, 50, 0), range(10)), report(40, (0, 0, 700), "a00002")])[25]
+    scene = scenes([*straight((700, 4400, 800), (0, 50, 0), range(10)), report(40, (0, 0, 700), "a00002")])[
+        25
+    ]
     assert scene.aircraft[0].position_m[1] > 5500 and goodflight.forecast(scene)[0].forecaster == "goodflight"
 
 

@@ -90,6 +90,7 @@ class Alerter:
         kind, a, b = key
         before, level = self._active.get(key), rules.level_of(conflict, self._settings)
         warned_s = now if level == "warning" else before.warned_s if before else -math.inf
+        first_m, second_m, begins_s = conflict.course
         new_id = f"{now}-{a}-{b}" + ("-runway" if kind == "runway" else "")
         alert = Alert(
             alert_id=before.current.alert_id if before else new_id,
@@ -102,7 +103,7 @@ class Alerter:
             time_to_conflict_s=round(conflict.time_s),
             expires_s=now + LIFETIME_S,
             text=describe(conflict, self._airport),
-            closest=closest_approach(*conflict.paths_m, now, conflict.time_s + _ENCOUNTER_S),
+            closest=closest_approach(first_m, second_m, now, begins_s + _ENCOUNTER_S),
         )
         self._active[key] = _Active(alert, before.published if before else alert, now, warned_s)
 

@@ -16,12 +16,20 @@ class RunwayCase(NamedTuple):
     others_runway: str
 
 
+class Course(NamedTuple):
+    """One way for a conflict to happen: a path of each aircraft, and when it begins on those."""
+
+    first_m: Floats
+    second_m: Floats
+    begins_s: float
+
+
 class Conflict(NamedTuple):
     kind: AlertKind
     aircraft: tuple[Aircraft, Aircraft]
     probability: float
     time_s: float  # until it begins, given that it does
-    paths_m: tuple[Floats, Floats]  # the likeliest way for it to happen
+    course: Course  # the likeliest
     # The probability over the whole forecast, so that an alert outlasts a conflict that is only delayed.
     eventually: float = 0.0
     # The probability of passing through the wider volume within the next half minute.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from advisor.conflicts.calibration import calibrated
-from advisor.conflicts.conflict import Conflict
+from advisor.conflicts.conflict import Conflict, Course
 from advisor.conflicts.geometry import Meetings, meetings, straight_entries_s
 from advisor.conflicts.settings import AlertSettings
 from advisor.conflicts.station import station_of
@@ -68,12 +68,12 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
         station = station_of(a, b, *volume_m)
         if pair in collisions:
             time_s = min(collisions[pair], soon.get(pair, (0, math.inf))[1])
-            soon[pair] = later[pair] = 1.0, time_s, (a.line_m(), b.line_m())
-        eventually, time_s, paths_m = later[pair]
-        intent = Conflict("intent", both, chance * eventually, time_s, paths_m, station=station)
-        probability, time_s, paths_m = soon.get(pair, (0.0, time_s, paths_m))
+            soon[pair] = later[pair] = 1.0, time_s, Course(a.line_m(), b.line_m(), time_s)
+        eventually, time_s, course = later[pair]
+        intent = Conflict("intent", both, chance * eventually, time_s, course, station=station)
+        probability, time_s, course = soon.get(pair, (0.0, time_s, course))
         signs = intent.probability, chance * near_pass[pair], pair in collisions, station
-        conflicts += [Conflict("airborne", both, chance * probability, time_s, paths_m, *signs), intent]
+        conflicts += [Conflict("airborne", both, chance * probability, time_s, course, *signs), intent]
     return conflicts
 
 
@@ -91,8 +91,8 @@ class _Fans:
         self._aloft = _segments_in_flight(self._paths_m, conditions)
         self._met = meetings(self._paths_m, self._owner, *volume_m, self._aloft)
 
-    def risks(self, kind: AlertKind, until_s: float) -> dict[int, tuple[float, float, tuple[Floats, Floats]]]:
-        """By pair: the probability of a conflict by then, its median time, and the likeliest paths to it."""
+    def risks(self, kind: AlertKind, until_s: float) -> dict[int, tuple[float, float, Course]]:
+        """By pair: the probability of a conflict by then, its median time, and its likeliest course."""
         met, pair, weight = self._weigh(self._met, until_s)
         if not len(pair):
             return {}
@@ -108,8 +108,9 @@ class _Fans:
         likeliest[row[best]] = np.flatnonzero(counted)[best]
         learned = self._learned[pairs // self._count] | self._learned[pairs % self._count]
         probability = np.where(learned, calibrated(kind, total[pairs]), total[pairs].clip(max=1))
-        paths_m = zip(self._paths_m[met.first[likeliest]], self._paths_m[met.second[likeliest]], strict=True)
-        risks = zip(probability.tolist(), median_s.tolist(), paths_m, strict=True)
+        first, second, begins_s = met.first[likeliest], met.second[likeliest], met.time_s[likeliest]
+        courses = map(Course, self._paths_m[first], self._paths_m[second], begins_s.tolist())
+        risks = zip(probability.tolist(), median_s.tolist(), courses, strict=True)
         return dict(zip(pairs.tolist(), risks, strict=True))
 
     def near_passes(self, pairs: Sequence[int]) -> Floats:

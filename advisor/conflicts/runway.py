@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from advisor.conflicts.conflict import Conflict, RunwayCase
+from advisor.conflicts.conflict import Conflict, Course, RunwayCase
 from advisor.conflicts.detection import FAINT, UNKNOWN_ALTITUDE_CHANCE
 from advisor.domain.airport import RUNWAY_MARGIN_M, Airport
 from advisor.domain.forecast import STEP_S, Forecast
@@ -118,7 +118,12 @@ def _conflict(
         return None
     when_s = float((weight * time_s).sum()) / total
     return Conflict(
-        "runway", (use.aircraft, other), min(total, 1), when_s, (use.path_m, other_path_m), case=case
+        "runway",
+        (use.aircraft, other),
+        min(total, 1),
+        when_s,
+        Course(use.path_m, other_path_m, when_s),
+        case=case,
     )
 
 
