@@ -18,7 +18,7 @@ from advisor.feeds.recording import Recording
 from advisor.feeds.ticks import into_ticks
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.synthetic import demo_traffic
-from tests.flights import T0, advisories, alert_changes, head_on, merged, scenes, straight
+from tests.flights import T0, advisories, alert_changes, head_on, merged, raised, scenes, straight
 
 
 def lives(changes):
@@ -127,13 +127,13 @@ def test_base_against_final_is_seen_earlier_than_by_straight_lines(goodflight):
     apart = demo_traffic.TURNING_BASE.positions_m(seconds) - demo_traffic.STRAIGHT_IN.positions_m(seconds)
     entry_s = 3600 + seconds[(np.hypot(apart[:, 0], apart[:, 1]) < 457) & (abs(apart[:, 2]) < 137)][0]
 
-    def raised(forecaster):
+    def first_alerts(forecaster):
         changes = alert_changes(Recording(bundled.DEMO_RECORDING), forecaster)
         return [alert for alert in changes if (alert.kind, alert.state) == ("airborne", "raised")]
 
-    (alert,) = raised(goodflight)
+    (alert,) = first_alerts(goodflight)
     assert alert.aircraft == ("f00a01", "f00a02") and "final" in alert.text
-    assert alert.time_s <= entry_s - 30 and alert.time_s < raised(None)[0].time_s
+    assert alert.time_s <= entry_s - 30 and alert.time_s < first_alerts(None)[0].time_s
 
 
 def test_an_alert_does_not_count_on_the_pilot_giving_way(goodflight):
@@ -147,3 +147,10 @@ def test_an_alert_does_not_count_on_the_pilot_giving_way(goodflight):
         for weighted in (forecasts, [replace(forecast, unaware=None) for forecast in forecasts])
     )
     assert unaware > 2 * giving_way
+
+
+@pytest.mark.parametrize(("above_m", "alerts"), [(0, 1), (183, 0)])
+def test_a_level_pass_600_ft_above_is_silent(forecaster, above_m, alerts):
+    east = straight((-2800, 2500, 1100), (50, 0, 0), range(90))
+    west = straight((4200, 2500, 1100 + above_m), (-50, 0, 0), range(90), "a00002")
+    assert len(raised(merged(east, west), forecaster, ["airborne"])) == alerts

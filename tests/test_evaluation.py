@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,6 +157,15 @@ def test_a_rival_plugs_in_and_gets_a_table_json_and_a_page(archive, tmp_path, mo
     assert [b["forecaster"] for b in paper["baselines"]] == ["linear", "turn", "nearest"]
     page = (tmp_path / "out.html").read_text()
     assert page.count("<img") == 6 and "&lt;b&gt;parked" in page and "<b>" not in page
+
+
+def test_the_documented_rival_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parent.parent / "docs/accuracy.md").read_text()
+    (tmp_path / "documented.py").write_text(page.split("```python\n")[1].split("```")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    scene = scenes(straight((0, 2000, 700), (50, 0, 0), range(5)))[4]
+    (forecast,) = PluggedForecaster("documented:Slowing", KBTP).forecast(scene)
+    assert forecast.paths_m[:, -1, 0] == pytest.approx([6200, 4400], abs=1)
 
 
 @pytest.mark.parametrize(

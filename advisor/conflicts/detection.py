@@ -26,10 +26,11 @@ UNKNOWN_ALTITUDE_CHANCE = 0.5
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
-# Twenty candidates leave gaps between them, which a wider volume bridges.
-_NEAR_PASS_SCALE, _NEAR_PASS_HORIZON_S = 1.5, 32
-# Candidates less likely than this are left out. Together they hold about a hundredth of the weight.
-_NEGLIGIBLE = 0.005
+# Twenty candidates leave gaps between them, which a wider volume bridges. By default it stays under the
+# 500 ft by which pilots pass over each other on purpose.
+_NEAR_PASS_SCALES, _NEAR_PASS_HORIZON_S = (1.5, 1.1), 32
+# Candidates with less than this share of an average one's weight are left out.
+_NEGLIGIBLE = 0.1
 # Pairs less likely than this to conflict are not reported.
 FAINT = 0.02
 
@@ -84,8 +85,9 @@ class _Fans:
         self, forecasts: Sequence[Forecast], conditions: Conditions, volume_m: tuple[float, float]
     ) -> None:
         weight = np.concatenate([f.conflict_weights for f in forecasts])
-        kept, self._count, self._volume_m = weight >= _NEGLIGIBLE, len(forecasts), volume_m
-        self._owner = np.repeat(np.arange(self._count), [len(f.paths_m) for f in forecasts])[kept]
+        sizes, self._count, self._volume_m = [len(f.paths_m) for f in forecasts], len(forecasts), volume_m
+        kept = weight >= _NEGLIGIBLE / np.repeat(sizes, sizes)
+        self._owner = np.repeat(np.arange(self._count), sizes)[kept]
         self._paths_m, self._weight = np.concatenate([f.paths_m for f in forecasts])[kept], weight[kept]
         self._learned = np.array([f.unaware is not None for f in forecasts])
         self._aloft = _segments_in_flight(self._paths_m, conditions)
@@ -119,7 +121,7 @@ class _Fans:
             return np.zeros(self._count**2)
         rows = np.flatnonzero(np.isin(self._owner, np.divmod(pairs, self._count)))
         steps = math.ceil(_NEAR_PASS_HORIZON_S / STEP_S)
-        horizontal_m, vertical_m = (_NEAR_PASS_SCALE * size_m for size_m in self._volume_m)
+        horizontal_m, vertical_m = np.multiply(_NEAR_PASS_SCALES, self._volume_m).tolist()
         first, second, time_s = meetings(
             self._paths_m[rows, : steps + 1],
             self._owner[rows],
