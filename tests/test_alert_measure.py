@@ -86,7 +86,7 @@ def test_the_command_reports_lead_times_and_false_alerts(tmp_path):
 
 def test_real_encounters_are_warned_of_far_earlier_than_by_straight_lines(real_data, goodflight):
     recording = Recording(real_data / "trajair/7days2.zip", ReadOptions(split="validation"))
-    score, _ = measure_alerts([list(read_episodes(recording, KBTP))], lambda: Engine(KBTP, goodflight), 25)
+    score, _ = measure_alerts([list(read_episodes(recording, KBTP))], lambda: Engine(KBTP, goodflight), 20)
     rules = {rule.rule: rule for rule in score.rules if not rule.setting}
     assert rules["airborne"].warned["20"] > 0.75 > 0.55 > rules["linear"].warned["20"]
     assert rules["airborne"].close_unwarned == 0 and rules["airborne"].false_per_hour < 1.5

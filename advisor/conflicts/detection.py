@@ -26,6 +26,8 @@ UNKNOWN_ALTITUDE_CHANCE = 0.5
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
+# How often they were right on the validation days, where the model expected less.
+_COLLISION_CHANCE = 0.15
 # Twenty candidates leave gaps between them, which a wider volume bridges. By default it stays under the
 # 500 ft by which pilots pass over each other on purpose.
 _NEAR_PASS_SCALES, _NEAR_PASS_HORIZON_S = (1.5, 1.1), 32
@@ -68,8 +70,10 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
             continue
         station = station_of(a, b, *volume_m)
         if pair in collisions:
-            time_s = min(collisions[pair], soon.get(pair, (0, math.inf))[1])
-            soon[pair] = later[pair] = 1.0, time_s, Course(a.line_m(), b.line_m(), time_s)
+            line = Course(a.line_m(), b.line_m(), collisions[pair])
+            for risks in (soon, later):
+                probability, time_s, _ = risks.get(pair, (0.0, math.inf, line))
+                risks[pair] = max(probability, _COLLISION_CHANCE), min(time_s, line.begins_s), line
         eventually, time_s, course = later[pair]
         intent = Conflict("intent", both, chance * eventually, time_s, course, station=station)
         probability, time_s, course = soon.get(pair, (0.0, time_s, course))

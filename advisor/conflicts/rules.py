@@ -44,6 +44,8 @@ def keeps_alert(conflict: Conflict, settings: AlertSettings) -> bool:
 def level_of(conflict: Conflict, settings: AlertSettings) -> AlertLevel:
     if conflict.kind == "intent":
         return "advisory"
+    if conflict.colliding and _discount(conflict) == 1:
+        return "warning"
     within_s = _RUNWAY_WARNING_S if conflict.kind == "runway" else settings.warning_time_s
     urgent = conflict.time_s <= within_s and conflict.probability >= settings.warning_probability
     return "warning" if urgent else "caution"
