@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 
 from advisor import bundled
@@ -11,6 +12,8 @@ from advisor.domain.airport import KBTP
 from advisor.forecast.learned import LearnedForecaster
 from tests.servers import Dump1090, Mosquitto
 
+# As the commands do. On a busy machine, threads that wait for each other make the tests many times slower.
+torch.set_num_threads(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 
