@@ -43,7 +43,7 @@ class Engine:
 
     def step(self, tick: Tick) -> Advisory:
         # Time that runs backward is another recording, or a clock that was set.
-        ended = self.stop() if tick.time_s <= self._time_s else []
+        ended = self.clear_alerts() if tick.time_s <= self._time_s else []
         advisory = self.advise(self.observe(tick))
         return replace(advisory, alert_changes=(*ended, *advisory.alert_changes)) if ended else advisory
 

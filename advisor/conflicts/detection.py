@@ -11,7 +11,8 @@ from advisor.conflicts.geometry import Meetings, meetings, straight_entries_s
 from advisor.conflicts.settings import AlertSettings
 from advisor.conflicts.station import station_of
 from advisor.domain.advisory import AlertKind
-from advisor.domain.forecast import HORIZON_S, STEP_S, Forecast
+from advisor.domain.forecast import HORIZON_S, STEP_S, Forecast, stack_paths
+from advisor.domain.motion import reports_in
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
 from advisor.domain.units import FOOT_M, Bools, Floats, Ints
 
@@ -47,8 +48,8 @@ def in_flight(aircraft: Aircraft, conditions: Conditions) -> bool:
 
 def _keeps_moving(window: Floats) -> bool:
     """Judged on two spans that share no report."""
-    last = window[~np.isnan(window[:, 0])][-5:, :3]
-    spans = last[-2:] - last[:2]
+    last = reports_in(window)[:5, :3]
+    spans = last[:2] - last[-2:]
     return bool((np.hypot(spans[:, 1], spans[:, 2]) > -0.7 * FLYING_SPEED_MPS * spans[:, 0]).all())
 
 
@@ -89,10 +90,10 @@ class _Fans:
         self, forecasts: Sequence[Forecast], conditions: Conditions, volume_m: tuple[float, float]
     ) -> None:
         weight = np.concatenate([f.conflict_weights for f in forecasts])
-        sizes, self._count, self._volume_m = [len(f.paths_m) for f in forecasts], len(forecasts), volume_m
-        kept = weight >= _NEGLIGIBLE / np.repeat(sizes, sizes)
-        self._owner = np.repeat(np.arange(self._count), sizes)[kept]
-        self._paths_m, self._weight = np.concatenate([f.paths_m for f in forecasts])[kept], weight[kept]
+        self._count, self._volume_m = len(forecasts), volume_m
+        paths_m, owner = stack_paths(forecasts)
+        kept = weight >= _NEGLIGIBLE / np.bincount(owner)[owner]
+        self._paths_m, self._owner, self._weight = paths_m[kept], owner[kept], weight[kept]
         self._learned = np.array([f.unaware is not None for f in forecasts])
         self._aloft = _segments_in_flight(self._paths_m, conditions)
         self._met = meetings(self._paths_m, self._owner, *volume_m, self._aloft)

@@ -9,7 +9,7 @@ import numpy as np
 from advisor.conflicts.conflict import Conflict, Course, RunwayCase
 from advisor.conflicts.detection import FAINT, UNKNOWN_ALTITUDE_CHANCE
 from advisor.domain.airport import RUNWAY_MARGIN_M, Airport
-from advisor.domain.forecast import STEP_S, Forecast
+from advisor.domain.forecast import STEP_S, Forecast, stack_paths
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
 from advisor.domain.units import FOOT_M, Floats
 
@@ -54,9 +54,8 @@ def _arrivals(
 ) -> Iterator[_Use]:
     if not flying:
         return
-    paths_m = np.concatenate([f.paths_m for _, f in flying])
+    paths_m, owner = stack_paths([f for _, f in flying])
     weight = np.concatenate([f.conflict_weights for _, f in flying])
-    owner = np.repeat(np.arange(len(flying)), [len(f.paths_m) for _, f in flying])
     for end in (0, 1):
         along = _along(paths_m[:, : _HORIZON_S // STEP_S + 1, 0], end, airport)
         rows, step = np.nonzero((along[:, :-1] < 0) & (along[:, 1:] >= 0))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from advisor.conflicts.conflict import Station
+from advisor.domain.motion import reports_in
 from advisor.domain.scene import Aircraft
 
 _SAME_VELOCITY_MPS = 6.0
@@ -28,7 +29,7 @@ def station_of(a: Aircraft, b: Aircraft, horizontal_m: float, vertical_m: float)
 
 
 def _closing(a: Aircraft, b: Aircraft) -> bool:
-    first, second = (w[~np.isnan(w[:, 0])][::-1] for w in (a.window, b.window))
+    first, second = reports_in(a.window), reports_in(b.window)
     ages = np.arange(max(first[0, 0], second[0, 0]), min(first[-1, 0], second[-1, 0]))
     x, y, z = (
         np.interp(ages, first[:, 0], first[:, axis]) - np.interp(ages, second[:, 0], second[:, axis])

@@ -1,10 +1,11 @@
 """Where one aircraft may go."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from advisor.domain.units import Floats
+from advisor.domain.units import Floats, Ints
 
 HORIZON_S = 120
 STEP_S = 10
@@ -28,3 +29,9 @@ class Forecast:
     def conflict_weights(self) -> Floats:
         """A model that sees neighbours expects pilots to give way; an alert is for when they do not."""
         return self.probabilities if self.unaware is None else self.unaware
+
+
+def stack_paths(forecasts: Sequence[Forecast]) -> tuple[Floats, Ints]:
+    """All candidates in one table, and the number of the forecast that each belongs to."""
+    owner = np.repeat(np.arange(len(forecasts)), [len(f.paths_m) for f in forecasts])
+    return np.concatenate([f.paths_m for f in forecasts]), owner

@@ -37,6 +37,11 @@ class Motion:
         return np.hypot(self.velocity_mps[:, 0], self.velocity_mps[:, 1])
 
 
+def reports_in(window: Floats) -> Floats:
+    """The rows that hold a report, newest first."""
+    return window[~np.isnan(window[:, 0])][::-1]
+
+
 def estimate_motion(windows: Floats) -> Motion:
     """Every window of (N, WINDOW_S, 4) holds at least one report."""
     ages = np.nan_to_num(windows[..., 0], nan=np.inf)

@@ -50,7 +50,7 @@ class Scores:
     errors: list[metrics.Errors] = field(default_factory=list)
     labels: list[tuple[int, bool, bool]] = field(default_factory=list)  # episode, airborne, future heard
     jitter_km: list[tuple[float, float]] = field(default_factory=list)
-    # The median and the worst window of each episode.
+    # For each episode, the median window of its first batch, and its worst window.
     typical: dict[int, Case] = field(default_factory=dict)
     worst: dict[int, Case] = field(default_factory=dict)
 

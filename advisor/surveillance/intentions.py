@@ -6,7 +6,7 @@ import numpy as np
 
 from advisor.domain.advisory import Intention
 from advisor.domain.airport import Airport
-from advisor.domain.forecast import STEP_S, Forecast
+from advisor.domain.forecast import STEP_S, Forecast, stack_paths
 from advisor.domain.scene import FLYING_SPEED_MPS, Scene
 from advisor.surveillance.field import WEATHER_RANGE_M
 from advisor.surveillance.legs import (
@@ -34,8 +34,7 @@ def read_intentions(
     fans = [(a, f) for a, f in zip(scene.aircraft, forecasts, strict=True) if len(f.probabilities) > 1]
     if not fans:
         return (None,) * len(forecasts)
-    paths_m = np.concatenate([f.paths_m for _, f in fans])
-    owner = np.repeat(np.arange(len(fans)), [len(f.paths_m) for _, f in fans])
+    paths_m, owner = stack_paths([f for _, f in fans])
     now = np.array([LEGS.index(a.leg) for a, _ in fans])[owner, None]
     just_left = np.array([_JUST_LEFT.get(leg, leg) for leg in range(len(LEGS))])[now]
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from advisor.domain.motion import Motion
+from advisor.domain.motion import Motion, reports_in
 from advisor.domain.units import Floats
 from advisor.surveillance.track import Track
 
@@ -17,7 +17,7 @@ _GATE_M = np.array([300.0, 300.0, 100.0])
 _LAGS_S = np.arange(-2.0, 6.0)
 _NEAR_M = 900.0
 _REMEMBERED_WITHIN_M = 3000.0
-# One report in five may miss the gate, so that a single bad one does not split an aircraft in two.
+# One report in four may miss the gate, so that a single bad one does not split an aircraft in two.
 _MATCHING_SHARE = 0.75
 # Of two twins, one is shown in place of the other if it was heard this much more recently.
 _FRESHER_S = 6.0
@@ -29,10 +29,10 @@ _SIGNIFICANCE, _LEAST_SCATTER, _SLOWEST_DRIFT, _FAST_DRIFT = 8.0, 0.01, 0.003, 0
 def find_shadows(tracks: Mapping[str, Track], windows: Floats, motion: Motion) -> set[int]:
     """The rows to leave out of the scene. `windows` and `motion` are in the order of `tracks`."""
     ids, all_tracks, hidden = list(tracks), list(tracks.values()), set[int]()
+    # By last report, since a radar track's velocity is too rough to coast on.
+    reported_m = motion.position_m - motion.velocity_mps * motion.age_s[:, None]
     for i in (i for i, id in enumerate(ids) if id.startswith("~")):
-        # By last report, since a radar track's velocity is too rough to coast on.
-        track, reported_m = all_tracks[i], motion.position_m - motion.velocity_mps * motion.age_s[:, None]
-        apart_m = np.hypot(*(reported_m - reported_m[i]).T[:2])
+        track, apart_m = all_tracks[i], np.hypot(*(reported_m - reported_m[i]).T[:2])
         track.strangers &= tracks.keys()
         # Ids are sorted and `~` sorts last, so each pair comes up once.
         for j in np.flatnonzero(apart_m[:i] < _REMEMBERED_WITHIN_M).tolist():
@@ -54,7 +54,7 @@ def find_shadows(tracks: Mapping[str, Track], windows: Floats, motion: Motion) -
 
 def _follows(window: Floats, twin_window: Floats, twin_velocity_mps: Floats, twin_age_s: float) -> bool:
     """Whether the reports of `window` lie on the twin's path at some one lag, and stay there."""
-    own, twin = (w[~np.isnan(w[:, 0])][::-1] for w in (window, twin_window))
+    own, twin = reports_in(window), reports_in(twin_window)
     overlaps = (own[:, 0] > twin_age_s - _OVERLAP_SLACK_S) & (own[:, 0] <= twin[-1, 0] + _OVERLAP_SLACK_S)
     # An aircraft that has only changed its address overlaps nowhere, and is held against the coasted path.
     own = own[overlaps] if overlaps.any() else own[-3:]
