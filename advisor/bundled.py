@@ -1,4 +1,4 @@
-"""Where the shipped model and the demo recording are."""
+"""Where the shipped models and the demo recording are."""
 
 from pathlib import Path
 
@@ -7,4 +7,5 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent
 
 MODEL = _ROOT / "models" / "goodflight"
+GENERATOR = _ROOT / "models" / "fact"
 DEMO_RECORDING = _ROOT / "sample_feeds" / "synthetic_base_vs_final.avr"

@@ -1,21 +1,20 @@
 """The TOML files that users write: the configuration, and an airport."""
 
 import re
-import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints, ValidationError
+from pydantic import Field, SecretStr, StringConstraints
 
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import KBTP, Airport, RunwayEnd
 from advisor.domain.errors import AdvisorError
+from advisor.domain.settings_file import Table, read_table
 from advisor.domain.units import FOOT_M
 from advisor.surveillance.tracker import DEFAULT_RANGE_M
 
 ForecasterName = Literal["goodflight", "linear", "turn"]
 DeviceName = Literal["auto", "cpu", "cuda"]
-_MAX_BYTES = 2**20
 _RUNWAY_LENGTHS_M = 100, 6000
 # These go into topics and spoken text.
 _Code = Annotated[
@@ -23,11 +22,7 @@ _Code = Annotated[
 ]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class MqttConfig(_Table):
+class MqttConfig(Table):
     url: SecretStr | None = None
     username: str | None = None
     password: SecretStr | None = None
@@ -36,7 +31,7 @@ class MqttConfig(_Table):
     key_file: Path | None = None
 
 
-class Config(_Table):
+class Config(Table):
     airport: str = KBTP.icao
     feeds: tuple[str, ...] = ("dump1090",)
     forecaster: ForecasterName = "goodflight"
@@ -47,18 +42,18 @@ class Config(_Table):
     alerts: AlertSettings = AlertSettings()
 
 
-class _RunwayEndTable(_Table):
+class _RunwayEndTable(Table):
     name: _Code
     lat: float = Field(ge=-90, le=90)
     lon: float = Field(ge=-180, le=180)
     traffic: Literal["left", "right"] = "left"
 
 
-class _RunwayTable(_Table):
+class _RunwayTable(Table):
     ends: tuple[_RunwayEndTable, _RunwayEndTable]
 
 
-class _AirportFile(_Table):
+class _AirportFile(Table):
     icao: _Code
     elevation_ft: float = Field(ge=-1500, le=15_000)
     runways: list[_RunwayTable] = Field(min_length=1, max_length=1)
@@ -68,7 +63,7 @@ def load_config(path: Path | None) -> Config:
     """Paths in the file are relative to it."""
     if path is None:
         return Config()
-    config = _read(path, Config)
+    config = read_table(path, Config)
     files = {key: path.parent / value for key, value in config.mqtt if isinstance(value, Path)}
     return config.model_copy(
         update={
@@ -86,7 +81,7 @@ def load_airport(code_or_path: str) -> Airport:
         raise AdvisorError(
             f"unknown airport {code_or_path}: KBTP is built in; for any other, give a .toml file"
         )
-    file = _read(Path(code_or_path), _AirportFile)
+    file = read_table(Path(code_or_path), _AirportFile)
     first, second = (RunwayEnd(**dict(end)) for end in file.runways[0].ends)
     airport = Airport(file.icao, file.elevation_ft * FOOT_M, (first, second))
     if not _RUNWAY_LENGTHS_M[0] <= airport.runway_length_m <= _RUNWAY_LENGTHS_M[1]:
@@ -96,25 +91,3 @@ def load_airport(code_or_path: str) -> Airport:
 
 def _is_code(text: str) -> bool:
     return bool(re.fullmatch(r"[\w-]*", text.strip()))
-
-
-_T = TypeVar("_T", bound=_Table)
-
-
-def _read(path: Path, table: type[_T]) -> _T:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise AdvisorError(f"{path}: over {_MAX_BYTES >> 20} MiB, which is too large for a settings file")
-        return table.model_validate(tomllib.loads(data.decode("utf-8-sig")))
-    except OSError as error:
-        raise AdvisorError(f"{path}: {error.strerror}") from error
-    except ValidationError as error:
-        # A misspelt key also leaves the right one missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        key = ".".join(map(str, first["loc"]))
-        cause = f"unknown key {key!r}" if first["type"] == "extra_forbidden" else f"{key}: {first['msg']}"
-        raise AdvisorError(f"{path}: {cause}") from None
-    except (ValueError, RecursionError) as error:
-        raise AdvisorError(f"{path}: not valid UTF-8 TOML ({error})") from error

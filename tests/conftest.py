@@ -8,6 +8,7 @@ import torch
 from hypothesis import settings
 
 from advisor import bundled
+from advisor.cli.assembly import build_generator
 from advisor.domain.airport import KBTP
 from advisor.forecast.learned import LearnedForecaster
 from tests.servers import Dump1090, Mosquitto
@@ -28,6 +29,11 @@ def real_data():
 @pytest.fixture(scope="session")
 def goodflight():
     return LearnedForecaster(bundled.MODEL, KBTP, "cpu")
+
+
+@pytest.fixture(scope="session")
+def generator():
+    return build_generator(None, "cpu", lambda _: None)
 
 
 @pytest.fixture

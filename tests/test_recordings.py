@@ -80,10 +80,10 @@ def test_a_cut_off_last_row_costs_that_row(read):
 
 
 def test_a_callsign_is_never_a_formula(read):
-    reports, out = [replace(EXPECTED[0], callsign="=1+1", on_ground=True, gnss_alt_m=304.8)], io.StringIO()
+    reports, out = [replace(EXPECTED[0], callsign="=1+1", on_ground=True, gnss_alt_m=304.8)], io.BytesIO()
     write_tracks(reports, "replay", out)
-    assert ",'=1+1," in out.getvalue()
-    assert read(out.getvalue()) == reports
+    assert b",'=1+1," in out.getvalue()
+    assert read(out.getvalue().decode()) == reports
 
 
 @pytest.mark.parametrize("encode", [as_avr, as_beast])

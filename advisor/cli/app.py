@@ -12,6 +12,8 @@ from advisor.cli.demo import demo
 from advisor.cli.evaluate import evaluate
 from advisor.cli.replay import replay
 from advisor.cli.run import run
+from advisor.cli.stress import stress
+from advisor.cli.synth import synth
 from advisor.cli.terminal import set_up_logging
 from advisor.cli.train import ablate, train
 from advisor.cli.watch import watch
@@ -19,7 +21,7 @@ from advisor.domain.errors import AdvisorError
 
 # A traceback that showed local variables could show a password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, replay, watch, convert, train, ablate, evaluate, bench):
+for command in (demo, run, replay, watch, convert, synth, stress, train, ablate, evaluate, bench):
     app.command()(command)
 
 

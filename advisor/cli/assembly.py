@@ -6,6 +6,7 @@ import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import structlog
 from pydantic import SecretStr
@@ -18,6 +19,9 @@ from advisor.engine import Engine
 from advisor.forecast.forecaster import Forecaster
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.outputs.broker import DEFAULT_PORTS, Broker
+
+if TYPE_CHECKING:
+    from advisor.synthetic.generator import Generator
 
 log = structlog.get_logger()
 
@@ -61,6 +65,14 @@ def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -
 def build_engine(config: Config) -> Engine:
     airport = load_airport(config.airport)
     return Engine(airport, build_forecaster(config, airport), config.alerts, config.range_km * 1000)
+
+
+def build_generator(folder: Path | None, device: str, show: Callable[[str], None]) -> "Generator":
+    from advisor.forecast.learned import pick_device
+    from advisor.synthetic.generator import Generator
+    from advisor.synthetic.model import FactModel
+
+    return Generator(FactModel.load(folder or bundled.GENERATOR), pick_device(device), show=show)
 
 
 def broker_url(config: MqttConfig) -> str:

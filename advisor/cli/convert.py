@@ -1,9 +1,5 @@
 """`advisor convert`."""
 
-import io
-import shutil
-import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -14,6 +10,7 @@ import structlog
 import typer
 
 from advisor.cli import assembly, options
+from advisor.cli.results import staged_output
 from advisor.cli.terminal import progress
 from advisor.config import load_airport
 from advisor.domain.errors import AdvisorError
@@ -63,17 +60,10 @@ def convert(
                 if report := decoder.decode(message):
                     yield report
 
-    # Staged, so that a recording that fails half way leaves an earlier output as it was.
-    with tempfile.TemporaryFile() as staged, io.TextIOWrapper(staged, "utf-8") as text:
-        rows = write_tracks(reports(), recording.source, text)
+    with staged_output(out) as file:
+        rows = write_tracks(reports(), recording.source, file)
         if not rows:
             raise AdvisorError(f"{path}: no message in it gives a position")
-        text.seek(0)
-        if str(out) == "-":
-            shutil.copyfileobj(staged, sys.stdout.buffer)
-        else:
-            with out.open("wb") as file:
-                shutil.copyfileobj(staged, file)
     log.info("converted", format=recording.format, rows=rows, drops=dict(drops + recording.drops))
 
 

@@ -10,6 +10,7 @@ import structlog
 import typer
 
 from advisor.cli import assembly, options
+from advisor.cli.fact import evaluate_fact
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
 from advisor.config import Config, ForecasterName, load_airport
@@ -24,15 +25,13 @@ from advisor.evaluation.scoring import Protocol, score
 from advisor.evaluation.summary import summarise
 from advisor.evaluation.tables import Result, accuracy_tables, alert_tables
 from advisor.feeds.recording import ReadOptions, Recording
-from advisor.feeds.trajair import Split
+from advisor.feeds.trajair import TRAINING_SPLIT, Split
 from advisor.forecast.forecaster import Forecaster
 from advisor.forecast.kinematic import KinematicForecaster
 
 log = structlog.get_logger()
 
 _CASES = 4
-# What the nearest-neighbour baseline may remember without having seen the flights that it is scored on.
-_MEMORY_SPLIT: dict[Split, Split] = {"test": "train", "validation": "fit"}
 
 
 def evaluate(
@@ -62,6 +61,10 @@ def evaluate(
     encounters: Annotated[
         int, typer.Option(min=1, max=100_000, help="With --alerts: at least this many.")
     ] = 500,
+    fact: Annotated[bool, typer.Option("--fact", help="Measure the traffic generator instead.")] = False,
+    flights: Annotated[
+        int, typer.Option(min=10, max=20_000, help="With --fact: how many to generate.")
+    ] = 1000,
     airport: options.Airport = None,
     rate: options.Rate = None,
     model: options.Model = None,
@@ -70,13 +73,18 @@ def evaluate(
     json: options.JsonFile = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")] = None,
 ) -> None:
-    """Measure forecasts, or alerts, against what was flown."""
+    """Measure forecasts, alerts or generated traffic against what was flown."""
     config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
     field = load_airport(config.airport)
     recordings = [Recording(path, ReadOptions(rate, split)) for path in paths]
     for recording in recordings:
         recording.check()
     check_outputs([*paths, *filter(None, [neighbours])], json, html)
+    if fact:
+        if alerts:
+            raise typer.BadParameter("give --fact or --alerts, not both")
+        evaluate_fact(recordings, split, field, model, config.device, flights, json, html)
+        return
     predictor = _choose(forecaster or config.forecaster, config, field, plain=sampler == "plain")
     new_engine = partial(Engine, field, predictor, config.alerts, config.range_km * 1000)
     if alerts:
@@ -146,9 +154,9 @@ def _baselines(
     source = memory or recording.path
     own_flights = source.exists() and source.samefile(recording.path)
     try:
-        if own_flights and not (recording.format == "trajair" and how.split in _MEMORY_SPLIT):
+        if own_flights and not (recording.format == "trajair" and how.split in TRAINING_SPLIT):
             raise AdvisorError("give --neighbours another recording to remember")
-        remembered = Recording(source, ReadOptions(how.rate_hz, _MEMORY_SPLIT.get(how.split, "train")))
+        remembered = Recording(source, ReadOptions(how.rate_hz, TRAINING_SPLIT.get(how.split, "train")))
         return [*rivals, NearestNeighbour(read_episodes(remembered, airport))]
     except AdvisorError as error:
         if memory:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -56,3 +56,11 @@ KeepInterpolated = Annotated[
     bool, typer.Option("--keep-interpolated", help="Keep the rows that TrajAir filled in from later reports.")
 ]
 Archives = Annotated[list[Path], typer.Argument(metavar="PATH...", help="TrajAir zips or folders.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32)]
+GeneratorModel = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="FACT's weights from `advisor train`.", show_default="shipped"),
+]
+Reception = Annotated[
+    Literal["clean", "typical", "poor"], typer.Option(help="How many faults the frames have.")
+]

@@ -1,8 +1,14 @@
-"""Where the figures of `evaluate` and `bench` go: the terminal, and files."""
+"""Where the results of commands go: the terminal, and files."""
 
+import gzip
 import os
-from collections.abc import Iterable, Sequence
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import orjson
 import rich.table
@@ -26,6 +32,19 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
         refuse_to_overwrite(path, inputs)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise AdvisorError(f"{path}: cannot write a file there")
+
+
+@contextmanager
+def staged_output(out: Path) -> Iterator[IO[bytes]]:
+    """A command that fails half way leaves an earlier output as it was. `-` is standard output."""
+    with tempfile.TemporaryFile() as staged:
+        yield staged
+        staged.seek(0)
+        if str(out) == "-":
+            shutil.copyfileobj(staged, sys.stdout.buffer)
+        else:
+            with gzip.GzipFile(out, "wb", mtime=0) if out.suffix.lower() == ".gz" else out.open("wb") as file:
+                shutil.copyfileobj(staged, file)
 
 
 def print_tables(tables: Iterable[Table]) -> None:

@@ -1,24 +1,25 @@
 """`advisor train`, and `advisor ablate`, which trains each variant in turn."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import structlog
 import typer
 
 from advisor.cli import options
+from advisor.cli.fact import train_fact
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
+from advisor.cli.training_run import SNAPSHOT, refuse_finished_model, run_to_end
 from advisor.datasets.episode import Episode
 from advisor.datasets.reading import from_trajair
 from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table, number
 from advisor.feeds.trajair import Split, read_scenes
 from advisor.nets.architecture import Sampling
-from advisor.training.recipe import VARIANTS, Recipe, distillation
+from advisor.training.recipe import VARIANTS, FactRecipe, Recipe, distillation
 
 # These import torch, which takes seconds that other commands need not spend.
 if TYPE_CHECKING:
@@ -29,14 +30,11 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-_SNAPSHOT_EVERY = 1000
-_SNAPSHOT = "snapshot.pt"
 # A guidance of -1 ignores the goals, which leaves a plain diffusion model.
 _SAMPLERS = [Sampling(steps=2), Sampling(steps=10)] + [
     Sampling(steps=10, guidance=guidance, temperature=1.0) for guidance in (-1.0, 0.0, 0.3, 1.0, 3.0)
 ]
 _Show = Callable[[str], None]
-_Seed = Annotated[int, typer.Option(min=0, max=2**32)]
 
 
 def _variant(name: str) -> str:
@@ -47,25 +45,37 @@ def _variant(name: str) -> str:
 
 def train(
     paths: options.Archives,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the model. Run again to resume.")] = Path(
-        "runs/goodflight"
-    ),
-    steps: Annotated[int, typer.Option(min=1, help="Of the longest stage.")] = Recipe.steps,
-    seed: _Seed = Recipe.seed,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", show_default="runs/goodflight or runs/fact", help="Run again to resume."
+        ),
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, show_default="as shipped", help="Of the longest stage.")
+    ] = None,
+    seed: options.Seed = Recipe.seed,
     variant: Annotated[str, typer.Option(callback=_variant, help=", ".join(VARIANTS))] = "default",
+    fact: Annotated[bool, typer.Option("--fact", help="Train the traffic generator instead.")] = False,
+    size: Annotated[Literal["S", "M", "L"], typer.Option(case_sensitive=False, help="With --fact.")] = "S",
     device: options.Device = None,
 ) -> None:
-    """Train GooDFlight on TrajAir's train splits. The test splits are never read."""
+    """Train GooDFlight, or FACT, on TrajAir's train splits. The test splits are never read."""
     from advisor.forecast.learned import pick_device
-    from advisor.nets.checkpoint import WEIGHTS
 
-    hardware = pick_device(device or "auto")
-    if (out / WEIGHTS).exists() and not (out / _SNAPSHOT).exists():
-        raise AdvisorError(f"{out} already holds a model; choose another --out")
-    if (out / _SNAPSHOT).exists() and variant == "default" and not (out / "long").exists():
+    hardware, out = pick_device(device or "auto"), out or Path("runs/fact" if fact else "runs/goodflight")
+    refuse_finished_model(out)
+    if fact:
+        train_fact(paths, out, FactRecipe(size, steps or FactRecipe.steps, seed=seed), hardware)
+        log.info(f"done; use it with --generator {out}")
+        return
+    if (out / SNAPSHOT).exists() and variant == "default" and not (out / "long").exists():
         raise AdvisorError(f"{out} holds a run of another kind; choose another --out")
     with progress() as show:
-        data, recipe = _prepare(paths, out, show), replace(VARIANTS[variant], steps=steps, seed=seed)
+        data, recipe = (
+            _prepare(paths, out, show),
+            replace(VARIANTS[variant], steps=steps or Recipe.steps, seed=seed),
+        )
         stages, recipe = distillation(recipe) if variant == "default" else ({}, recipe)
         teachers = [_fit(paths, data, stage, hardware, out / name, show) for name, stage in stages.items()]
         _fit(paths, data, recipe, hardware, out, show, teachers)
@@ -78,7 +88,7 @@ def ablate(
         "runs/ablation"
     ),
     steps: Annotated[int, typer.Option(min=1, help="For each variant.")] = 2500,
-    seed: _Seed = Recipe.seed,
+    seed: options.Seed = Recipe.seed,
     variant: Annotated[
         list[str] | None, typer.Option(show_default="all", help="May be given several times.")
     ] = None,
@@ -144,22 +154,10 @@ def _fit(
     from advisor.training.validation import validate
 
     fit, held_out = data
-    trainer = Trainer(fit, recipe, device, out / _SNAPSHOT, teachers)
-    first_step, started = trainer.step, time.monotonic()
-    log.info(f"training {out}", examples=len(fit.tick), from_step=first_step, device=device.type)
-
-    def on_step() -> None:
-        minutes = (
-            (time.monotonic() - started) / (trainer.step - first_step) * (recipe.steps - trainer.step) / 60
-        )
-        show(f"{out.name}: step {trainer.step} of {recipe.steps}, about {minutes:.0f} min left")
-
-    while True:
-        trainer.train_until(trainer.step + _SNAPSHOT_EVERY, on_step)
-        scores = validate(trainer.averaged, held_out, Sampling())
-        log.info("snapshot saved", step=trainer.step, **scores)
-        if trainer.step >= recipe.steps:
-            break
+    trainer = Trainer(fit, recipe, device, out / SNAPSHOT, teachers)
+    scores = run_to_end(
+        trainer, recipe.steps, out, show, lambda: validate(trainer.averaged, held_out, Sampling())
+    )
     settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
     provenance = {
         "data": [path.name for path in paths],

@@ -1,13 +1,12 @@
 """The `[alerts]` table of the configuration."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from advisor.domain.settings_file import Table
 from advisor.domain.units import FOOT_M
 
 
-class AlertSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class AlertSettings(Table):
     # The terminal-area volume of DO-365B.
     horizontal_ft: float = Field(default=1500, gt=0, le=30_000)
     vertical_ft: float = Field(default=450, gt=0, le=5000)

@@ -8,6 +8,8 @@ from advisor.domain.messages import Message
 
 # No line of a receiver format comes near this; it bounds what a peer without newlines can make us hold.
 MAX_LINE_BYTES = 4096
+# `advisor synth --serve` begins with this line, so that the daemon cannot take its traffic for real.
+LIVE_SYNTHETIC_MARK = b"# synthetic live feed\n"
 
 
 class Parser(Protocol):

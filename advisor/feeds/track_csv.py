@@ -1,9 +1,10 @@
 """Track CSV: `time,id,lat,lon,alt_ft`, and optionally `gnss_alt_ft,on_ground,callsign,source`."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from typing import IO
 
 from advisor.domain.messages import Report, Source
 from advisor.domain.units import FOOT_M
@@ -68,13 +69,13 @@ def to_report(row: dict[str, str]) -> Report:
     )
 
 
-def write_tracks(reports: Iterable[Report], source: Source, out: TextIO) -> int:
+def write_tracks(reports: Iterable[Report], source: Source, out: IO[bytes]) -> int:
     """Returns the number of rows."""
 
     def feet(metres: float | None) -> float | None:
         return None if metres is None else round(metres / FOOT_M)
 
-    writer = csv.writer(out, lineterminator="\n")
+    writer = csv.writer(codecs.getwriter("utf-8")(out), lineterminator="\n")
     writer.writerow(REQUIRED + _OPTIONAL)
     count = 0
     for r in reports:

@@ -17,6 +17,8 @@ from advisor.domain.units import DAY_S, Bools, Floats
 
 # `fit` and `validation` divide the published train split by whole days.
 Split = Literal["all", "train", "fit", "validation", "test"]
+# What may be learnt from without seeing the flights of a held-out split.
+TRAINING_SPLIT: dict[Split, Split] = {"test": "train", "validation": "fit"}
 _VALIDATION_DAY = 2
 _DAYS_PER_WEEK = 7
 MAX_SCENE_BYTES = 256 * 2**20

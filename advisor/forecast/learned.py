@@ -17,7 +17,8 @@ from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
 from advisor.forecast.flyable import flyable, keep_pace
 from advisor.forecast.kinematic import KinematicForecaster
-from advisor.nets.checkpoint import Checkpoint, CheckpointError
+from advisor.nets.checkpoint import Checkpoint
+from advisor.nets.folder import CheckpointError
 from advisor.nets.goodflight import Predictor
 from advisor.nets.observation import PATH_STEPS
 

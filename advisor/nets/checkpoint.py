@@ -1,23 +1,14 @@
-"""A model folder: weights in safetensors, and a manifest that describes and checks them."""
+"""GooDFlight's model folder."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
-
 from advisor.nets.architecture import Architecture, Sampling
+from advisor.nets.folder import halved, open_folder, save_folder
 from advisor.nets.goodflight import GooDFlight
 
 FORMAT_VERSION = 2
-WEIGHTS = "weights.safetensors"
-MANIFEST = "manifest.json"
-
-
-class CheckpointError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -38,41 +29,23 @@ class Checkpoint:
     training: dict[str, Any]
 
     def save(self, folder: Path) -> None:
-        weights = safetensors.torch.save({k: v.cpu().half() for k, v in self.network.state_dict().items()})
-        manifest = {
-            "format": FORMAT_VERSION,
-            "model": "goodflight",
-            "sha256": hashlib.sha256(weights).hexdigest(),
+        description = {
             "architecture": asdict(self.network.architecture),
             "sampling": asdict(self.sampling),
             "airspace": asdict(self.airspace),
             "training": self.training,
         }
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / WEIGHTS).write_bytes(weights)
-        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        save_folder(folder, "goodflight", FORMAT_VERSION, halved(self.network), description)
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
+        with open_folder(folder, "goodflight", FORMAT_VERSION) as (manifest, tensors):
             if manifest["format"] == 1:
                 manifest = _from_format_1(manifest)
-            if manifest["format"] != FORMAT_VERSION:
-                raise CheckpointError(f"{folder}: model format {manifest['format']!r} needs a newer release")
-            weights = (folder / WEIGHTS).read_bytes()
-            if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
-                raise CheckpointError(f"{folder / WEIGHTS}: damaged weights (the checksum does not match)")
             network = GooDFlight(Architecture(**manifest["architecture"]))
-            network.load_state_dict(safetensors.torch.load(weights))
+            network.load_state_dict(tensors)
             sampling, airspace = Sampling(**manifest["sampling"]), Airspace(**manifest["airspace"])
             return cls(network.eval(), sampling, airspace, manifest["training"])
-        except OSError as error:
-            raise CheckpointError(f"{error.filename}: cannot read the model ({error.strerror})") from error
-        except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
-            raise CheckpointError(f"{folder / MANIFEST}: damaged manifest ({error!r})") from error
-        except (RuntimeError, safetensors.SafetensorError) as error:
-            raise CheckpointError(f"{folder}: the weights do not fit the manifest's architecture") from error
 
 
 def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:

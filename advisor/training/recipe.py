@@ -18,6 +18,16 @@ class Recipe:
     architecture: Architecture = field(default_factory=Architecture)
 
 
+@dataclass(frozen=True)
+class FactRecipe:
+    size: str = "S"
+    steps: int = 16_000
+    batch_size: int = 128
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.02
+    seed: int = 0
+
+
 def distillation(recipe: Recipe) -> tuple[dict[str, Recipe], Recipe]:
     """The teachers by name, and their student, which starts from the first.
 

@@ -1,7 +1,6 @@
 """The training loop. It can be stopped at any time and carries on from its last snapshot."""
 
 import math
-import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +9,13 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from advisor.domain.errors import AdvisorError
 from advisor.nets import objective
 from advisor.nets.goodflight import GooDFlight, has_fast_bfloat16
 from advisor.training.batches import make_batch
 from advisor.training.examples import Examples
 from advisor.training.pseudo_labels import PseudoLabeller
 from advisor.training.recipe import Recipe
+from advisor.training.snapshot import Snapshot
 
 _WARM_UP_STEPS = 200
 
@@ -31,7 +30,7 @@ class Trainer:
         teachers: Sequence[GooDFlight] = (),
     ) -> None:
         """With `teachers`, it starts from the first of them and learns what they expect together."""
-        self._examples, self._recipe, self._device, self._snapshot = examples, recipe, device, snapshot
+        self._examples, self._recipe, self._device = examples, recipe, device
         torch.manual_seed(recipe.seed)
         self._network = GooDFlight(recipe.architecture).to(device)
         self._teachers = teachers
@@ -46,10 +45,14 @@ class Trainer:
             self._network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
         )
         self._bfloat16 = has_fast_bfloat16(device)
-        self._identity = {**asdict(recipe), "examples": len(examples.tick)}
-        self.step = 0
-        if snapshot.exists():
-            self._resume()
+        self._snapshot = Snapshot(
+            snapshot,
+            {**asdict(recipe), "examples": len(examples.tick)},
+            network=self._network,
+            average=self._average,
+            optimiser=self._optimiser,
+        )
+        self.step = self._snapshot.resume(device)
 
     @property
     def averaged(self) -> GooDFlight:
@@ -61,7 +64,7 @@ class Trainer:
             self._train_step()
             self.step += 1
             on_step()
-        self._save()
+        self._snapshot.save(self.step)
 
     def _train_step(self) -> None:
         recipe, done = self._recipe, self.step / self._recipe.steps
@@ -92,26 +95,3 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
         self._optimiser.step()
         self._average.update_parameters(self._network)
-
-    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
-        return {"network": self._network, "average": self._average, "optimiser": self._optimiser}
-
-    def _save(self) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
-        self._snapshot.parent.mkdir(parents=True, exist_ok=True)
-        partial = self._snapshot.with_suffix(".partial")
-        torch.save({**state, "identity": self._identity, "step": self.step}, partial)
-        partial.replace(self._snapshot)
-
-    def _resume(self) -> None:
-        try:
-            state = torch.load(self._snapshot, map_location=self._device, weights_only=True)
-            if state["identity"] != self._identity:
-                raise AdvisorError(
-                    f"{self._snapshot} is from other data, settings or code; choose another --out"
-                )
-            for name, part in self._parts().items():
-                part.load_state_dict(state[name])
-            self.step = state["step"]
-        except (RuntimeError, KeyError, EOFError, pickle.UnpicklingError) as error:
-            raise AdvisorError(f"{self._snapshot} is damaged; delete it to start again") from error

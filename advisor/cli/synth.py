@@ -1,0 +1,129 @@
+"""`advisor synth`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import structlog
+import typer
+
+from advisor.cli import assembly, options
+from advisor.cli.results import check_outputs, staged_output
+from advisor.cli.terminal import counted, progress
+from advisor.config import load_airport
+from advisor.daemon.serving import serve as serve_live
+from advisor.domain.errors import AdvisorError
+from advisor.domain.settings_file import checked, read_table
+from advisor.feeds.recording import ReadOptions, Recording
+from advisor.feeds.track_csv import write_tracks
+from advisor.synthetic.faults import PRESETS, received
+from advisor.synthetic.scenario import MAX_FLIGHTS, Scenario
+from advisor.synthetic.streams import FILE_MARK, timed_bytes
+
+log = structlog.get_logger()
+
+Format = Literal["csv", "beast", "avr", "sbs"]
+_SUFFIXES: dict[str, Format] = {
+    ".csv": "csv",
+    ".beast": "beast",
+    ".bin": "beast",
+    ".avr": "avr",
+    ".sbs": "sbs",
+}
+_FLIGHTS_PER_HOUR = 30
+
+
+def synth(
+    scenario_file: Annotated[
+        Path | None, typer.Argument(metavar="[SCENARIO.toml]", help="What to fly, in place of --flights.")
+    ] = None,
+    flights: Annotated[
+        int | None, typer.Option(min=1, max=MAX_FLIGHTS, help="So many of the usual mix, 30 an hour.")
+    ] = None,
+    seed: options.Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE|-", help=".csv, .beast, .avr or .sbs, with or without .gz.")
+    ] = None,
+    serve: Annotated[
+        int | None, typer.Option(min=0, max=65_535, metavar="PORT", help="Send it live on 127.0.0.1.")
+    ] = None,
+    format: Annotated[Format | None, typer.Option(show_default="by --out's name; beast for --serve")] = None,
+    runway: Annotated[str | None, typer.Option(metavar="END", show_default="as often as recorded")] = None,
+    reception: Annotated[
+        Literal["clean", "typical", "poor"] | None, typer.Option(show_default="the scenario's, or clean")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the flights.")] = None,
+    real: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A recording to draw beside them.")
+    ] = None,
+    airport: options.Airport = None,
+    generator: options.GeneratorModel = None,
+    device: options.Device = None,
+) -> None:
+    """Generate synthetic traffic with FACT. The same seed gives the same traffic."""
+    if (scenario_file is None) == (flights is None):
+        raise typer.BadParameter("give either --flights N or a scenario file")
+    if not out and not plot and serve is None:
+        raise typer.BadParameter("give --out, --serve or --plot")
+    if real and not plot:
+        raise typer.BadParameter("--real needs --plot")
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise typer.BadParameter("give a name that ends in .png, .svg or .pdf", param_hint="--plot")
+    if serve is not None and format == "csv":
+        raise typer.BadParameter("--serve sends beast, avr or sbs", param_hint="--format")
+    field, beside = load_airport(airport or "KBTP"), real and Recording(real, ReadOptions())
+    scenario = read_table(scenario_file, Scenario) if scenario_file else _usual_mix(flights or 0)
+    scenario = scenario.model_copy(update={"runway": runway or scenario.runway})
+    faults, file_format = PRESETS[reception] if reception else scenario.transponder, format or _format_of(out)
+    check_outputs([path for path in (scenario_file, real) if path], None if str(out) == "-" else out, plot)
+
+    from advisor.synthetic.traffic import make_traffic
+
+    with progress() as show:
+        made = make_traffic(
+            scenario, assembly.build_generator(generator, device or "auto", show), field, seed
+        )
+        stream = partial(timed_bytes, airport=field, faults=faults, seed=seed)
+        if out:
+            with staged_output(out) as file:
+                if file_format == "csv":
+                    rows = counted(received(made.flights, field, faults, seed, 1), "writing row", show)
+                    write_tracks(rows, "synthetic", file)
+                else:
+                    messages = counted(stream(made.flights, format=file_format), "writing message", show)
+                    file.write(FILE_MARK)
+                    file.writelines(data for _, data in messages)
+        if plot:
+            from advisor.datasets.sorties import read_sorties
+            from advisor.evaluation.traffic_plots import side_by_side
+
+            panels = {"Synthetic": [flight.path_m for flight in made.flights]}
+            if beside:
+                name = f"{'Synthetic' if beside.source == 'synthetic' else 'Real'}: {beside.path.name}"
+                panels[name] = [sortie.path_m for sortie in read_sorties(beside, field)]
+            side_by_side(panels, field).savefig(plot, dpi=110)
+    for kind, at_s, actors in made.encounters:
+        log.info("encounter", kind=kind, time=at_s, aircraft=[flight.id for flight in actors])
+    log.info("generated", flights=len(made.flights), seed=seed)
+    if serve is not None:
+        live_format = "beast" if format in (None, "csv") else format
+
+        def from_now(now_s: int) -> Iterator[tuple[float, bytes]]:
+            late_s = now_s - min(flight.start_s for flight in made.flights)
+            return stream([replace(f, start_s=f.start_s + late_s) for f in made.flights], format=live_format)
+
+        assembly.run_until_signalled(partial(serve_live, from_now, live_format, serve))
+
+
+def _usual_mix(flights: int) -> Scenario:
+    values = {"duration_min": 60 * flights / _FLIGHTS_PER_HOUR, "flights_per_hour": _FLIGHTS_PER_HOUR}
+    return checked(values, Scenario, "--flights")
+
+
+def _format_of(out: Path | None) -> Format:
+    suffix = Path(str(out).lower().removesuffix(".gz")).suffix if out and str(out) != "-" else ".csv"
+    if suffix not in _SUFFIXES:
+        raise AdvisorError(f"{out}: name it {', '.join(_SUFFIXES)}, or give --format")
+    return _SUFFIXES[suffix]

@@ -1,0 +1,51 @@
+"""Drives a trainer of either network to its end, with progress and snapshots."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+import structlog
+
+from advisor.domain.errors import AdvisorError
+
+log = structlog.get_logger()
+
+SNAPSHOT = "snapshot.pt"
+_SNAPSHOT_EVERY = 1000
+
+
+class Trainer(Protocol):
+    step: int
+
+    def train_until(self, last_step: int, on_step: Callable[[], None]) -> None: ...
+
+
+def refuse_finished_model(out: Path) -> None:
+    from advisor.nets.folder import WEIGHTS
+
+    if (out / WEIGHTS).exists() and not (out / SNAPSHOT).exists():
+        raise AdvisorError(f"{out} already holds a model; choose another --out")
+
+
+def run_to_end(
+    trainer: Trainer,
+    steps: int,
+    out: Path,
+    show: Callable[[str], None],
+    validate: Callable[[], dict[str, float]],
+) -> dict[str, float]:
+    """Returns the last figures of `validate`."""
+    first_step, started = trainer.step, time.monotonic()
+    log.info(f"training {out}", from_step=first_step)
+
+    def on_step() -> None:
+        minutes = (time.monotonic() - started) / (trainer.step - first_step) * (steps - trainer.step) / 60
+        show(f"{out.name}: step {trainer.step} of {steps}, about {minutes:.0f} min left")
+
+    while True:
+        trainer.train_until(trainer.step + _SNAPSHOT_EVERY, on_step)
+        scores = validate()
+        log.info("snapshot saved", step=trainer.step, **scores)
+        if trainer.step >= steps:
+            return scores

@@ -1,0 +1,56 @@
+"""Reads a TOML file that a user wrote into a table that refuses what it does not know."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from advisor.domain.errors import AdvisorError
+
+_MAX_BYTES = 2**20
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+_T = TypeVar("_T", bound=Table)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:
+            raise AdvisorError(f"{path}: over {_MAX_BYTES >> 20} MiB, which is too large for a settings file")
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise AdvisorError(f"{path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise AdvisorError(f"{path}: not valid UTF-8 TOML ({error})") from error
+
+
+def checked(values: dict[str, Any], table: type[_T], origin: object) -> _T:
+    """An error names `origin` and the key, and never repeats a value, which could be a password."""
+    try:
+        return table.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        cause = f"{key}: " * bool(key) + first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(str(first["loc"][-1]).lower(), _keys(table), 1)
+            cause = f"unknown key {key!r}" + "".join(f"; did you mean {name!r}?" for name in close)
+        raise AdvisorError(f"{origin}: {cause}") from None
+
+
+def read_table(path: Path, table: type[_T]) -> _T:
+    return checked(read_toml(path), table, path)
+
+
+def _keys(table: type[Table]) -> set[str]:
+    schema = table.model_json_schema()
+    return {key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())}

@@ -1,0 +1,1 @@
+"""FACT: a diffusion transformer that generates whole pieces of flight."""
