@@ -1,25 +1,26 @@
-"""The TOML files that users write: the configuration, and an airport."""
+"""The configuration: a TOML file, overridden by ADVISOR_ variables of the environment."""
 
-import re
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_origin
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, StringConstraints
+import platformdirs
+from pydantic import BeforeValidator, Field, SecretStr
 
+from advisor.airports import is_code, load_airport
 from advisor.conflicts.settings import AlertSettings
-from advisor.domain.airport import KBTP, Airport, RunwayEnd
-from advisor.domain.errors import AdvisorError
-from advisor.domain.settings_file import Table, read_table
-from advisor.domain.units import FOOT_M
+from advisor.domain.airport import KBTP, Airport
+from advisor.domain.messages import Source
+from advisor.domain.settings_file import Table, checked, read_table
 from advisor.surveillance.tracker import DEFAULT_RANGE_M
 
 ForecasterName = Literal["goodflight", "linear", "turn"]
 DeviceName = Literal["auto", "cpu", "cuda"]
-_RUNWAY_LENGTHS_M = 100, 6000
-# These go into topics and spoken text.
-_Code = Annotated[
-    str, StringConstraints(pattern=r"^[A-Za-z0-9-]{1,10}$", to_upper=True, strip_whitespace=True)
-]
+LogFormat = Literal["text", "json"]
+OFF = "off"
+_Days = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class MqttConfig(Table):
@@ -29,65 +30,89 @@ class MqttConfig(Table):
     ca_file: Path | None = None
     cert_file: Path | None = None
     key_file: Path | None = None
+    home_assistant: bool = False
+
+
+class WeatherConfig(Table):
+    url: str = Field(
+        default="https://aviationweather.gov/api/data/metar?ids={station}&format=json",
+        pattern=r"^(off|https?://.+)$",
+    )
+    station: str | None = None
+
+
+class StorageConfig(Table):
+    folder: Path | None = None
+    database: SecretStr | None = None
+    record: bool = True
+    # 0 keeps everything.
+    recordings_days: _Days = 30
+    flights_days: _Days = 730
+    health_days: _Days = 90
+    alerts_days: _Days = 0
+
+    @property
+    def root(self) -> Path:
+        return self.folder or platformdirs.user_data_path("adsb-advisor")
+
+    @property
+    def database_url(self) -> str:
+        return self.database.get_secret_value() if self.database else str(self.root / "advisor.db")
+
+    def folder_of(self, icao: str, source: Source = "live") -> Path:
+        return self.root / (icao if source == "live" else f"{icao}-{source}")
 
 
 class Config(Table):
     airport: str = KBTP.icao
+    runways_file: Path | None = None
+    right_traffic: tuple[Annotated[str, BeforeValidator(str)], ...] = ()
+    timezone: ZoneInfo = ZoneInfo("UTC")
     feeds: tuple[str, ...] = ("dump1090",)
     forecaster: ForecasterName = "goodflight"
     model: Path | None = None
     device: DeviceName = "auto"
     range_km: float = Field(default=DEFAULT_RANGE_M / 1000, gt=0, le=500)
+    http: str | None = None
+    log_format: LogFormat = "text"
+    watchdog_s: float = Field(default=30, ge=0, le=86_400)
     mqtt: MqttConfig = MqttConfig()
+    weather: WeatherConfig = WeatherConfig()
+    storage: StorageConfig = StorageConfig()
     alerts: AlertSettings = AlertSettings()
 
-
-class _RunwayEndTable(Table):
-    name: _Code
-    lat: float = Field(ge=-90, le=90)
-    lon: float = Field(ge=-180, le=180)
-    traffic: Literal["left", "right"] = "left"
+    def load_airport(self) -> Airport:
+        return load_airport(self.airport, self.runways_file, self.right_traffic)
 
 
-class _RunwayTable(Table):
-    ends: tuple[_RunwayEndTable, _RunwayEndTable]
-
-
-class _AirportFile(Table):
-    icao: _Code
-    elevation_ft: float = Field(ge=-1500, le=15_000)
-    runways: list[_RunwayTable] = Field(min_length=1, max_length=1)
-
-
-def load_config(path: Path | None) -> Config:
+def load_config(path: Path | None, environment: Mapping[str, str] = os.environ) -> Config:
     """Paths in the file are relative to it."""
-    if path is None:
-        return Config()
-    config = read_table(path, Config)
-    files = {key: path.parent / value for key, value in config.mqtt if isinstance(value, Path)}
-    return config.model_copy(
-        update={
-            "airport": config.airport if _is_code(config.airport) else str(path.parent / config.airport),
-            "model": config.model and path.parent / config.model,
-            "mqtt": config.mqtt.model_copy(update=files),
-        }
-    )
+    values = _beside(path.parent, read_table(path, Config).model_dump(exclude_unset=True)) if path else {}
+    for tables, key, is_list in _keys(Config):
+        name = "_".join(["ADVISOR", *tables, key]).upper()
+        if text := environment.get(name):
+            table = values.setdefault(tables[0], {}) if tables else values
+            table[key] = [part.strip() for part in text.split(",")] if is_list else text
+            checked(values, Config, name)
+    return checked(values, Config, path)
 
 
-def load_airport(code_or_path: str) -> Airport:
-    if code_or_path.strip().upper() == KBTP.icao:
-        return KBTP
-    if _is_code(code_or_path):
-        raise AdvisorError(
-            f"unknown airport {code_or_path}: KBTP is built in; for any other, give a .toml file"
-        )
-    file = read_table(Path(code_or_path), _AirportFile)
-    first, second = (RunwayEnd(**dict(end)) for end in file.runways[0].ends)
-    airport = Airport(file.icao, file.elevation_ft * FOOT_M, (first, second))
-    if not _RUNWAY_LENGTHS_M[0] <= airport.runway_length_m <= _RUNWAY_LENGTHS_M[1]:
-        raise AdvisorError(f"{code_or_path}: the runway ends are {airport.runway_length_m:.0f} m apart")
-    return airport
+def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _beside(folder, value)
+        elif isinstance(value, Path):
+            values[key] = folder / value.expanduser()
+        elif key == "airport" and not is_code(value):
+            values[key] = str(folder / value)
+        elif key == "database" and (text := value.get_secret_value()) != OFF and "://" not in text:
+            values[key] = str(folder / text)
+    return values
 
 
-def _is_code(text: str) -> bool:
-    return bool(re.fullmatch(r"[\w-]*", text.strip()))
+def _keys(table: type[Table], within: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str, bool]]:
+    for key, field in table.model_fields.items():
+        if isinstance(field.default, Table):
+            yield from _keys(type(field.default), (key,))
+        else:
+            yield within, key, get_origin(field.annotation) is tuple

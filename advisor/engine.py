@@ -12,10 +12,11 @@ from advisor.conflicts.settings import AlertSettings
 from advisor.domain.advisory import Advisory, Alert
 from advisor.domain.airport import Airport
 from advisor.domain.forecast import Forecast
-from advisor.domain.messages import Tick
+from advisor.domain.messages import Tick, Weather
 from advisor.domain.scene import Scene
 from advisor.forecast.forecaster import Forecaster
 from advisor.forecast.kinematic import KinematicForecaster
+from advisor.forecast.scorekeeper import Scorekeeper
 from advisor.surveillance.decoder import Decoder
 from advisor.surveillance.intentions import read_intentions
 from advisor.surveillance.tracker import DEFAULT_RANGE_M, Tracker
@@ -42,23 +43,27 @@ class Engine:
         self._forget_traffic()
 
     def step(self, tick: Tick) -> Advisory:
-        # Time that runs backward is another recording, or a clock that was set.
-        ended = self.clear_alerts() if tick.time_s <= self._time_s else []
+        ended = self.clear_alerts() if self._begins_anew(tick) else []
         advisory = self.advise(self.observe(tick))
         return replace(advisory, alert_changes=(*ended, *advisory.alert_changes)) if ended else advisory
 
     def observe(self, tick: Tick) -> Scene:
         """The first half of a step, for a caller that needs no advice at every tick."""
-        if tick.time_s <= self._time_s:
+        if self._begins_anew(tick):
             self._forget_traffic()
         self._time_s = tick.time_s
+        for message in tick.messages:
+            if isinstance(message, Weather):
+                self._tracker.field.weather = message
         reports = [report for message in tick.messages if (report := self._decoder.decode(message))]
         self.positions += len(reports)
-        return self._tracker.step(tick.time_s, reports)
+        scene = self._tracker.step(tick.time_s, reports)
+        self.scorekeeper.observe(scene)
+        return scene
 
     def advise(self, scene: Scene) -> Advisory:
         """The second half of a step."""
-        forecasts = tuple(self._forecast(scene))
+        forecasts = self.scorekeeper.step(scene, self._forecast(scene))
         self.conflicts = [
             *find_conflicts(scene, forecasts, self.settings),
             *find_runway_conflicts(scene, forecasts, self.airport),
@@ -69,6 +74,10 @@ class Engine:
         )
         return Advisory(scene, forecasts, intentions, tuple(changes), self._alerter.active)
 
+    @property
+    def active_alerts(self) -> tuple[Alert, ...]:
+        return self._alerter.active
+
     def stop(self) -> list[Alert]:
         """Forgets all traffic, and returns the clearing of every alert that was active."""
         self._forget_traffic()
@@ -77,9 +86,14 @@ class Engine:
     def clear_alerts(self) -> list[Alert]:
         return self._alerter.clear_all(self._time_s)
 
+    def _begins_anew(self, tick: Tick) -> bool:
+        """Time that runs backward is another recording."""
+        return tick.fresh or tick.time_s <= self._time_s
+
     def _forget_traffic(self) -> None:
         site = self.airport.ends[0]
         self._decoder = Decoder((site.lat, site.lon), self.drops)
+        self.scorekeeper = Scorekeeper(self.airport)
         self._tracker = Tracker(self.airport, self.drops, self.range_m)
 
     def _forecast(self, scene: Scene) -> Sequence[Forecast]:

@@ -15,9 +15,9 @@ from advisor.evaluation import fidelity
 from advisor.feeds.recording import ReadOptions, Recording
 from advisor.nets.fact.diffusion import _NOISE, _SIGNAL, sample
 from advisor.nets.fact.tdformer import SIZES, Block, TDFormer, compensated_encoding, sinusoids
-from advisor.synthetic import pieces, scripts
+from advisor.synthetic import envelope, pieces, scripts
 from advisor.synthetic.generator import Generator
-from advisor.synthetic.itineraries import any_flight, flight_of_kind
+from advisor.synthetic.itineraries import flight_of_kind, usual_mix
 from advisor.synthetic.model import FactModel
 from advisor.synthetic.pieces import End, cell_of, to_airport_frame
 from advisor.training.fact_trainer import FactTrainer, held_out_loss
@@ -146,18 +146,18 @@ def test_the_measures_tell_alike_from_unlike():
         [np.log(2)] * 3
     ) and apart.pattern < 0.2
     assert fidelity.nearest_m([lanes[1] + (0, 30, 40)], lanes) == pytest.approx([50])
-    assert fidelity.share_within(faster, fidelity.limits_of(lanes)) == 0
+    assert not envelope.within(faster, envelope.limits_of(lanes)).any()
 
 
 def test_the_shipped_generator_resembles_its_training_week(generator, real_data):
     week = Recording(real_data / "trajair/7days1.zip", ReadOptions(split="train"))
     real, rng = [sortie.path_m for sortie in read_sorties(week, KBTP)], np.random.default_rng(0)
-    plans = [any_flight(generator.routes, rng) for _ in range(150)]
+    plans = usual_mix(generator.routes, rng, 150)
     paths = generator.fly(plans, rng)
     made = [to_airport_frame(path, KBTP, plan[0].runway) for path, plan in zip(paths, plans, strict=True)]
     likeness = fidelity.likeness(made, real, KBTP)
     assert likeness.density < 0.03 and likeness.speed < 0.01 and likeness.pattern >= 0.72
-    assert fidelity.share_within(made, fidelity.limits_of([smoothed(path)[:, :3] for path in real])) > 0.94
+    assert envelope.within(made, envelope.limits_of([smoothed(path)[:, :3] for path in real])).mean() > 0.94
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -168,5 +168,5 @@ def test_cuda_generates_what_the_cpu_does():
             Generator(FactModel.load(bundled.GENERATOR), torch.device(device)),
             np.random.default_rng(0),
         )
-        paths.append(made.fly([any_flight(made.routes, rng)], rng)[0])
+        paths.append(made.fly(usual_mix(made.routes, rng, 1), rng)[0])
     assert paths[1] == pytest.approx(paths[0], abs=20)

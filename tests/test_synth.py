@@ -110,7 +110,7 @@ def test_a_scenario_gives_the_flights_asked_for(make):
         ("flights_per_hr = 5", "'flights_per_hr'; did you mean 'flights_per_hour'"),
         ("", "no traffic"),
         ("flights_per_hour = -1", "flights_per_hour"),
-        ("flights_per_hour = 60\nrunway = '09'", "runway: KBTP has 08 and 26"),
+        ("flights_per_hour = 60\nrunway = '09'", "runway: .* 08 and 26"),
         ("flights_per_hour = 60\n[transponder]\nloss = 20", "transponder.loss"),
         ("[[flights]]\nkind = 'circut'", "flights.0.kind"),
         ("[[flights]]\nkind = 'departure'\norigin = 'N'", "flights.0: origin"),
@@ -183,7 +183,7 @@ def test_each_fault_has_its_effect():
     drops = Counter()
     reports = decoded(frames([EAST], KBTP, Faults(bad_crc=0.2, tisb_shadows=1), 0), drops)
     shadow = [r for r in reports if r.id.startswith("~")]
-    assert 100 < drops["bad_crc"] < 200 and 15 < len(shadow) < 35 and off_track_m(shadow, EAST).max() < 300
+    assert 50 < drops["bad_crc"] < 110 and 15 < len(shadow) < 35 and off_track_m(shadow, EAST).max() < 300
 
 
 def test_it_serves_live_on_loopback():

@@ -9,8 +9,12 @@ import typer
 from advisor.cli.bench import bench
 from advisor.cli.convert import convert
 from advisor.cli.demo import demo
+from advisor.cli.describe import airport, schema
+from advisor.cli.doctor import doctor
 from advisor.cli.evaluate import evaluate
+from advisor.cli.listing import list_stored
 from advisor.cli.replay import replay
+from advisor.cli.report import report
 from advisor.cli.run import run
 from advisor.cli.stress import stress
 from advisor.cli.synth import synth
@@ -21,8 +25,25 @@ from advisor.domain.errors import AdvisorError
 
 # A traceback that showed local variables could show a password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, replay, watch, convert, synth, stress, train, ablate, evaluate, bench):
+for command in (
+    demo,
+    run,
+    replay,
+    watch,
+    doctor,
+    report,
+    airport,
+    schema,
+    convert,
+    synth,
+    stress,
+    train,
+    ablate,
+    evaluate,
+    bench,
+):
     app.command()(command)
+app.command("list")(list_stored)
 
 
 @app.callback(invoke_without_command=True)
@@ -40,11 +61,12 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(error.format_message(), 2)
     except AdvisorError as error:
-        _fail(str(error))
+        _fail(str(error), template=error.template)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
-def _fail(message: str, status: int = 1) -> NoReturn:
+def _fail(message: str, status: int = 1, template: str = "") -> NoReturn:
     print("error:", "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+    print(f"\n{template}" * bool(template), end="", file=sys.stderr)
     sys.exit(status)

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,15 +13,20 @@ import structlog
 from pydantic import SecretStr
 
 from advisor import bundled
-from advisor.config import Config, MqttConfig, load_airport, load_config
+from advisor.config import OFF, Config, MqttConfig, load_config
 from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
+from advisor.domain.messages import Source
+from advisor.domain.settings_file import checked
 from advisor.engine import Engine
 from advisor.forecast.forecaster import Forecaster
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.outputs.broker import DEFAULT_PORTS, Broker
+from advisor.outputs.sink import Sink
+from advisor.scope.controls import Controls
 
 if TYPE_CHECKING:
+    from advisor.scope.server import Scope
     from advisor.synthetic.generator import Generator
 
 log = structlog.get_logger()
@@ -34,15 +40,26 @@ def settle_config(
 ) -> Config:
     """Options come before the environment, and the environment before the file."""
     config = load_config(path)
-    password = os.environ.get("ADVISOR_MQTT_PASSWORD")
-    broker = {
-        "url": None if mqtt is None else SecretStr(mqtt),
-        "ca_file": mqtt_ca,
-        "username": os.environ.get("ADVISOR_MQTT_USERNAME"),
-        "password": SecretStr(password) if password else None,
-    }
+    broker = {"url": None if mqtt is None else SecretStr(mqtt), "ca_file": mqtt_ca}
     options["mqtt"] = config.mqtt.model_copy(update={k: v for k, v in broker.items() if v is not None})
+    if zone := options.get("timezone"):
+        options["timezone"] = checked({"timezone": zone}, Config, "--timezone").timezone
+    if database := options.pop("database", None):
+        options["storage"] = config.storage.model_copy(update={"database": SecretStr(str(database))})
     return config.model_copy(update={k: v for k, v in options.items() if v is not None})
+
+
+def adopted_model(config: Config, airport: Airport) -> Path:
+    """Where fine-tuning puts weights that have proved better."""
+    return config.storage.folder_of(airport.icao) / "model"
+
+
+def model_folder(config: Config, airport: Airport) -> Path:
+    adopted = adopted_model(config, airport)
+    if config.model or not os.path.isdir(adopted):  # noqa: PTH112 (this one never raises)
+        return config.model or bundled.MODEL
+    log.info(f"using the model that was fine-tuned for {airport.icao}", folder=str(adopted))
+    return adopted
 
 
 def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -> Forecaster:
@@ -55,7 +72,7 @@ def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -
 
     # A tick's tensors are small; more threads only fight the receiver for a small computer's cores.
     torch.set_num_threads(1)
-    learned = LearnedForecaster(config.model or bundled.MODEL, airport, config.device, plain=plain)
+    learned = LearnedForecaster(model_folder(config, airport), airport, config.device, plain=plain)
     if learned.knows_airport:
         return learned
     log.warning(f"the model was not trained at {airport.icao}, so all forecasts are straight lines")
@@ -63,7 +80,7 @@ def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -
 
 
 def build_engine(config: Config) -> Engine:
-    airport = load_airport(config.airport)
+    airport = config.load_airport()
     return Engine(airport, build_forecaster(config, airport), config.alerts, config.range_km * 1000)
 
 
@@ -75,6 +92,32 @@ def build_generator(folder: Path | None, device: str, show: Callable[[str], None
     return Generator(FactModel.load(folder or bundled.GENERATOR), pick_device(device), show=show)
 
 
+def build_scope(config: Config, airport: Airport, controls: Controls | None = None) -> list["Scope"]:
+    """None or one."""
+    from advisor.scope.server import Scope
+
+    if config.http == OFF:
+        return []
+    scope = Scope(airport, config.http, controls)
+    log.info(f"the scope is at {scope.url}")
+    return [scope]
+
+
+def build_store(config: Config, airport: Airport, source: Source) -> list[Sink]:
+    """None or one."""
+    storage = config.storage
+    if storage.database_url == OFF:
+        return []
+    from advisor.storage.database import Database
+    from advisor.storage.store import Store
+
+    days = {"flights": storage.flights_days, "health": storage.health_days, "alerts": storage.alerts_days}
+    spool = storage.folder_of(airport.icao, source) / "unsaved-alerts.jsonl"
+    # A replay is stored on request, and deletes nothing.
+    kept = ({}, None) if source == "replay" else (days, spool)
+    return [Store(Database(storage.database_url), airport, source, *kept)]
+
+
 def broker_url(config: MqttConfig) -> str:
     return DEFAULT_BROKER if config.url is None else config.url.get_secret_value()
 
@@ -82,7 +125,7 @@ def broker_url(config: MqttConfig) -> str:
 def remote_broker(config: MqttConfig) -> Broker:
     """The embedded broker of another process is at the default address."""
     url = broker_url(config)
-    return Broker.from_url(
+    broker = Broker.from_url(
         DEFAULT_BROKER if url == EMBEDDED else url,
         username=config.username,
         password=config.password.get_secret_value() if config.password else None,
@@ -90,6 +133,7 @@ def remote_broker(config: MqttConfig) -> Broker:
         cert_file=config.cert_file,
         key_file=config.key_file,
     )
+    return replace(broker, home_assistant=config.home_assistant)
 
 
 @asynccontextmanager
@@ -98,7 +142,7 @@ async def open_broker(config: MqttConfig | None) -> AsyncIterator[Broker | None]
         from advisor.outputs.embedded import embedded_broker
 
         async with embedded_broker(DEFAULT_PORTS["mqtt"]) as broker:
-            yield broker
+            yield replace(broker, home_assistant=config.home_assistant)
     else:
         yield remote_broker(config) if config else None
 

@@ -9,14 +9,15 @@ from typing import Annotated
 import structlog
 import typer
 
+from advisor.airports import load_airport
 from advisor.cli import assembly, options
 from advisor.cli.results import staged_output
 from advisor.cli.terminal import progress
-from advisor.config import load_airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Report
 from advisor.feeds.recording import ReadOptions, Recording
 from advisor.feeds.track_csv import write_tracks
+from advisor.outputs.geojson import GeoJsonWriter, track_features
 from advisor.surveillance.cpr import LatLon
 from advisor.surveillance.decoder import Decoder
 
@@ -27,7 +28,9 @@ _MESSAGES_TO_FIND_SITE = 200_000
 
 def convert(
     path: Annotated[Path, typer.Argument(help="Any recording that `replay` reads.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv|-", help="The track CSV to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE|-", help="Track CSV, or GeoJSON if it is named .geojson.")
+    ],
     airport: Annotated[
         str | None,
         typer.Option(
@@ -40,7 +43,7 @@ def convert(
     split: options.TrajAirSplit = "all",
     keep_interpolated: options.KeepInterpolated = False,
 ) -> None:
-    """Write every position of a recording as track CSV, wherever it is."""
+    """Write every position of a recording as track CSV or GeoJSON, wherever it is."""
     recording = Recording(path, ReadOptions(rate, split, keep_interpolated))
     assembly.refuse_to_overwrite(out, [path])
     home = load_airport(airport or "KBTP").ends[0]
@@ -61,7 +64,13 @@ def convert(
                     yield report
 
     with staged_output(out) as file:
-        rows = write_tracks(reports(), recording.source, file)
+        if out.name.lower().removesuffix(".gz").endswith(".geojson"):
+            writer = GeoJsonWriter(file)
+            writer.add(track_features(reports(), recording.source))
+            writer.finish()
+            rows = writer.features
+        else:
+            rows = write_tracks(reports(), recording.source, file)
         if not rows:
             raise AdvisorError(f"{path}: no message in it gives a position")
     log.info("converted", format=recording.format, rows=rows, drops=dict(drops + recording.drops))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -11,27 +12,25 @@ import typer
 
 from advisor.cli import assembly, options
 from advisor.cli.fact import evaluate_fact
+from advisor.cli.measurement import Measurement, label_of, run_all
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
-from advisor.config import Config, ForecasterName, load_airport
+from advisor.config import ForecasterName
 from advisor.datasets.reading import read_episodes
-from advisor.domain.airport import Airport
-from advisor.domain.errors import AdvisorError
 from advisor.engine import Engine
+from advisor.evaluation.ahead import ahead_table
 from advisor.evaluation.alerts import measure_alerts
-from advisor.evaluation.neighbours import NearestNeighbour
-from advisor.evaluation.plugin import PluggedForecaster
-from advisor.evaluation.scoring import Protocol, score
-from advisor.evaluation.summary import summarise
-from advisor.evaluation.tables import Result, accuracy_tables, alert_tables
+from advisor.evaluation.scoring import Protocol
+from advisor.evaluation.tables import accuracy_tables, alert_tables
 from advisor.feeds.recording import ReadOptions, Recording
-from advisor.feeds.trajair import TRAINING_SPLIT, Split
-from advisor.forecast.forecaster import Forecaster
-from advisor.forecast.kinematic import KinematicForecaster
+from advisor.feeds.trajair import Split
 
 log = structlog.get_logger()
 
-_CASES = 4
+_CLASHES = [
+    *combinations(("--fact", "--alerts", "--dask"), 2),
+    *(("--ahead", o) for o in ("--fact", "--alerts", "--html")),
+]
 
 
 def evaluate(
@@ -61,6 +60,13 @@ def evaluate(
     encounters: Annotated[
         int, typer.Option(min=1, max=100_000, help="With --alerts: at least this many.")
     ] = 500,
+    ahead: Annotated[
+        int | None,
+        typer.Option(min=1, max=120, metavar="SECONDS", help="Measure the error this far ahead instead."),
+    ] = None,
+    dask: Annotated[
+        str | None, typer.Option(metavar="local|URL", help="Share the files out over this Dask cluster.")
+    ] = None,
     fact: Annotated[bool, typer.Option("--fact", help="Measure the traffic generator instead.")] = False,
     flights: Annotated[
         int, typer.Option(min=10, max=20_000, help="With --fact: how many to generate.")
@@ -75,35 +81,47 @@ def evaluate(
 ) -> None:
     """Measure forecasts, alerts or generated traffic against what was flown."""
     config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
-    field = load_airport(config.airport)
+    field = config.load_airport()
     recordings = [Recording(path, ReadOptions(rate, split)) for path in paths]
     for recording in recordings:
         recording.check()
     check_outputs([*paths, *filter(None, [neighbours])], json, html)
+    given = {"--fact": fact, "--alerts": alerts, "--ahead": ahead, "--dask": dask, "--html": html}
+    for first, second in _CLASHES:
+        if given[first] and given[second]:
+            raise typer.BadParameter(f"{first} cannot be given with {second}")
     if fact:
-        if alerts:
-            raise typer.BadParameter("give --fact or --alerts, not both")
         evaluate_fact(recordings, split, field, model, config.device, flights, json, html)
         return
-    predictor = _choose(forecaster or config.forecaster, config, field, plain=sampler == "plain")
-    new_engine = partial(Engine, field, predictor, config.alerts, config.range_km * 1000)
+    name = forecaster or config.forecaster
+    if ":" not in name and name not in get_args(ForecasterName):
+        raise typer.BadParameter(
+            f"{name!r} is not goodflight, linear, turn or module:name", param_hint="--forecaster"
+        )
+    how = Measurement(
+        config, name, sampler == "plain", ReadOptions(rate, split), stride, baselines, neighbours
+    )
     if alerts:
-        _evaluate_alerts(recordings, new_engine, encounters, split, json, html)
+        _evaluate_alerts(recordings, how.engines(), encounters, split, json, html)
         return
-    results, figures = [], []
-    with progress() as show:
-        for recording in recordings:
-            rivals = _baselines(recording, neighbours, field, ReadOptions(rate, split)) if baselines else []
-            for name in [protocol] if protocol else get_args(Protocol):
-                results.append(result := _measure(recording, new_engine(), name, stride, rivals, show))
-                figures.append(
-                    {
-                        **_origin(recording, split),
-                        "protocol": name,
-                        **asdict(result.accuracy),
-                        "baselines": result.baselines,
-                    }
-                )
+    if ahead:
+        scores = run_all([partial(how.ahead, path, ahead) for path in paths], dask)
+        print_tables([ahead_table(zip(map(label_of, recordings), scores, strict=True))])
+        write_json(
+            json, [{**_origin(r, split), **asdict(s)} for r, s in zip(recordings, scores, strict=True)]
+        )
+        return
+    wanted = list(product(recordings, [protocol] if protocol else get_args(Protocol)))
+    results = run_all([partial(how.accuracy, recording.path, name) for recording, name in wanted], dask)
+    figures = [
+        {
+            **_origin(recording, split),
+            "protocol": name,
+            **asdict(result.accuracy),
+            "baselines": result.baselines,
+        }
+        for (recording, name), result in zip(wanted, results, strict=True)
+    ]
     print_tables(accuracy_tables(results))
     write_json(json, figures)
     if html:
@@ -124,7 +142,8 @@ def _evaluate_alerts(
     airport = new_engine().airport
     with progress() as show:
         episodes = [
-            list(counted(read_episodes(r, airport), f"reading {_label(r)}, scene", show)) for r in recordings
+            list(counted(read_episodes(r, airport), f"reading {label_of(r)}, scene", show))
+            for r in recordings
         ]
         result, shown = measure_alerts(episodes, new_engine, encounters, show)
     if result.encounters < encounters:
@@ -134,62 +153,7 @@ def _evaluate_alerts(
     if html:
         from advisor.evaluation.pages import alerts_page
 
-        html.write_text(alerts_page(result, shown, list(map(_label, recordings)), airport), "utf-8")
-
-
-def _choose(name: str, config: Config, airport: Airport, *, plain: bool) -> Forecaster:
-    if ":" in name:
-        return PluggedForecaster(name, airport)
-    if name not in get_args(ForecasterName):
-        raise typer.BadParameter(
-            f"{name!r} is not goodflight, linear, turn or module:name", param_hint="--forecaster"
-        )
-    return assembly.build_forecaster(config.model_copy(update={"forecaster": name}), airport, plain=plain)
-
-
-def _baselines(
-    recording: Recording, memory: Path | None, airport: Airport, how: ReadOptions
-) -> list[Forecaster]:
-    rivals: list[Forecaster] = [KinematicForecaster("linear"), KinematicForecaster("turn")]
-    source = memory or recording.path
-    own_flights = source.exists() and source.samefile(recording.path)
-    try:
-        if own_flights and not (recording.format == "trajair" and how.split in TRAINING_SPLIT):
-            raise AdvisorError("give --neighbours another recording to remember")
-        remembered = Recording(source, ReadOptions(how.rate_hz, TRAINING_SPLIT.get(how.split, "train")))
-        return [*rivals, NearestNeighbour(read_episodes(remembered, airport))]
-    except AdvisorError as error:
-        if memory:
-            raise
-        log.info(f"no nearest-neighbour baseline: {error}")
-        return rivals
-
-
-def _measure(
-    recording: Recording,
-    engine: Engine,
-    protocol: Protocol,
-    stride_s: int,
-    rivals: Sequence[Forecaster],
-    show: Callable[[str], None],
-) -> Result:
-    label = _label(recording)
-    episodes = counted(read_episodes(recording, engine.airport), f"{label}, {protocol} protocol, scene", show)
-    own, *others = score(episodes, engine, protocol, stride_s, rivals)
-    if not own.errors:
-        raise AdvisorError(
-            f"{recording.path}: no aircraft has a complete 160 s window within 5 km of {engine.airport.icao}"
-        )
-    typical, worst = (
-        sorted(cases.values(), key=lambda case: case.ade_km) for cases in (own.typical, own.worst)
-    )
-    middle = max(0, (len(typical) - _CASES) // 2)
-    drawn = typical[middle : middle + _CASES], worst[::-1][:_CASES]
-    return Result(label, protocol, summarise(own), list(map(summarise, others)), *drawn)
-
-
-def _label(recording: Recording) -> str:
-    return recording.path.absolute().name + (" (synthetic)" if recording.source == "synthetic" else "")
+        html.write_text(alerts_page(result, shown, list(map(label_of, recordings)), airport), "utf-8")
 
 
 def _origin(recording: Recording, split: Split) -> dict[str, str]:

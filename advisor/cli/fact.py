@@ -22,20 +22,17 @@ if TYPE_CHECKING:
 
 
 def train_fact(paths: Sequence[Path], out: Path, recipe: FactRecipe, device: "torch.device") -> None:
-    from advisor.datasets.sorties import cut_into_pieces
+    from advisor.datasets.sorties import cut_into_pieces, smoothed
+    from advisor.synthetic.envelope import limits_of
     from advisor.synthetic.model import FactModel
     from advisor.synthetic.routes import Routes
     from advisor.training.fact_trainer import FactTrainer, held_out_loss
 
     with progress() as show:
         splits: tuple[Split, Split] = "fit", "validation"
+        sorties = [_sorties(paths, split, KBTP, show) for split in splits]
         fit, held_out = (
-            [
-                piece
-                for sorties in _sorties(paths, split, KBTP, show)
-                for piece in cut_into_pieces(sorties, KBTP)
-            ]
-            for split in splits
+            [piece for own in split for piece in cut_into_pieces(own, KBTP)] for split in sorties
         )
         if not fit:
             raise AdvisorError("the scenes hold no flight that is long enough to train on")
@@ -45,8 +42,9 @@ def train_fact(paths: Sequence[Path], out: Path, recipe: FactRecipe, device: "to
             return {"validation_loss": held_out_loss(trainer.averaged, held_out)} if held_out else {}
 
         scores = run_to_end(trainer, recipe.steps, out, show, validate)
+    limits = limits_of([smoothed(s.path_m)[:, :3] for split in sorties for own in split for s in own])
     provenance = {"data": [path.name for path in paths], "pieces": len(fit), **asdict(recipe), **scores}
-    FactModel(trainer.averaged, Routes.fit(fit + held_out), provenance).save(out)
+    FactModel(trainer.averaged, Routes.fit(fit + held_out), limits, provenance).save(out)
 
 
 def evaluate_fact(

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from advisor.config import DeviceName, ForecasterName
+from advisor.domain.messages import Source
 from advisor.feeds.trajair import Split
 
 
@@ -64,3 +65,24 @@ GeneratorModel = Annotated[
 Reception = Annotated[
     Literal["clean", "typical", "poor"], typer.Option(help="How many faults the frames have.")
 ]
+Feeds = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="URL",
+        show_default="dump1090",
+        help="beast://, avr://, sbs://, uat://, gdl90:// or http://.../aircraft.json. Repeatable.",
+    ),
+]
+Http = Annotated[
+    str | None,
+    typer.Option(metavar="[HOST:]PORT|off", show_default="127.0.0.1:8750", help="The scope's address."),
+]
+Database = Annotated[
+    str | None, typer.Option(metavar="FILE|URL|off", help="An SQLite file, or postgresql://USER@HOST/NAME.")
+]
+Day = Annotated[
+    list[str] | None,
+    typer.Option(metavar="DATE", help="A stored day: YYYY-MM-DD, today or yesterday. Repeatable."),
+]
+Recordings = Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Recordings, in order.")]
+StoredSource = Annotated[Source, typer.Option(help="Which of the stored traffic.")]

@@ -1,6 +1,7 @@
 """`advisor replay`."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -9,22 +10,26 @@ import structlog
 import typer
 
 from advisor.cli import assembly, options
+from advisor.cli.inputs import open_recordings, source_of
+from advisor.cli.results import check_outputs, staged_output
 from advisor.cli.terminal import progress
+from advisor.config import OFF
 from advisor.daemon.replay import Replay
 from advisor.domain.advisory import Advisory
-from advisor.domain.messages import Source
-from advisor.feeds.recording import ReadOptions, Recording
+from advisor.domain.errors import AdvisorError
+from advisor.feeds.recording import ReadOptions
+from advisor.outputs.geojson import GeoJsonWriter
 from advisor.outputs.jsonl import JsonlWriter
 from advisor.outputs.outlets import Outlets
 from advisor.outputs.wire import Wire
+from advisor.scope.controls import Controls
 
 log = structlog.get_logger()
 
 
 def replay(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Recordings, played one after another.")
-    ],
+    paths: options.Recordings = None,
+    day: options.Day = None,
     speed: options.Speed = None,
     airport: options.Airport = None,
     forecaster: options.Forecaster = None,
@@ -36,24 +41,49 @@ def replay(
     rate: options.Rate = None,
     split: options.TrajAirSplit = "all",
     keep_interpolated: options.KeepInterpolated = False,
+    source: options.StoredSource = "live",
+    http: options.Http = None,
+    database: options.Database = None,
+    geojson: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write predictions, each 10 s.")
+    ] = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Play recordings through the advisor, as fast as it can unless given --speed."""
     config = assembly.settle_config(
-        config_file, mqtt, mqtt_ca, airport=airport, forecaster=forecaster, model=model, device=device
+        config_file,
+        mqtt,
+        mqtt_ca,
+        airport=airport,
+        forecaster=forecaster,
+        model=model,
+        device=device,
+        http=http,
+        database=database,
     )
-    recordings = [Recording(path, ReadOptions(rate, split, keep_interpolated)) for path in paths]
-    assembly.refuse_to_overwrite(jsonl, paths)
-    for recording in recordings:
-        recording.check()
-    source: Source = "synthetic" if any(r.source == "synthetic" for r in recordings) else "replay"
+    recordings, config = open_recordings(
+        paths, day, config, ReadOptions(rate, split, keep_interpolated), source
+    )
+    inputs = [recording.path for recording in recordings]
+    assembly.refuse_to_overwrite(jsonl, inputs)
+    check_outputs(inputs, geojson)
+    if http not in (None, OFF) and not speed:
+        raise typer.BadParameter("the scope needs a paced replay; give --speed", param_hint="--http")
+    label, controls = source_of(recordings), Controls(speed) if speed else None
 
     async def play(stop: asyncio.Event) -> None:
-        async with assembly.open_broker(None if mqtt is None else config.mqtt) as broker:
+        async with (
+            assembly.open_broker(None if mqtt is None else config.mqtt) as broker,
+            AsyncExitStack() as stack,
+        ):
             engine = assembly.build_engine(config)
             writer = JsonlWriter(jsonl, append=False) if jsonl else None
-            outlets = Outlets(Wire(engine.airport, source), broker, writer)
-            player = Replay(engine, recordings, outlets, speed)
+            stores = assembly.build_store(config, engine.airport, label) if database else []
+            sinks = [*stores, *(assembly.build_scope(config, engine.airport, controls) if controls else ())]
+            if geojson:
+                sinks.append(GeoJsonWriter(stack.enter_context(staged_output(geojson))))
+            outlets = Outlets(Wire(engine.airport, label), broker, writer, sinks)
+            player = Replay(engine, recordings, outlets, controls)
             with progress() as show:
 
                 def report(advisory: Advisory) -> None:
@@ -64,6 +94,9 @@ def replay(
                             log.info(f"{alert.kind} alert", at=moment, text=alert.text)
 
                 await player.run(stop, report)
+            for store in stores:
+                if store.problem:
+                    raise AdvisorError(store.problem)
             drops = dict(engine.drops + player.drops + outlets.drops)
             log.info(
                 "replayed",

@@ -1,5 +1,7 @@
 """Where the results of commands go: the terminal, and files."""
 
+import codecs
+import csv
 import gzip
 import os
 import shutil
@@ -18,6 +20,7 @@ from advisor.cli.assembly import refuse_to_overwrite
 from advisor.cli.board import plain
 from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table
+from advisor.feeds.fields import inert
 
 # Wide enough that no cell is ever cut short; a narrow terminal wraps the line instead.
 _WIDTH = 400
@@ -59,3 +62,9 @@ def print_tables(tables: Iterable[Table]) -> None:
 def write_json(path: Path | None, figures: object) -> None:
     if path:
         path.write_bytes(orjson.dumps(figures, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
+
+
+def write_csv(file: IO[bytes], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(inert, row) for row in rows)

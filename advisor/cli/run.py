@@ -3,27 +3,25 @@
 import asyncio
 from typing import Annotated
 
+import structlog
 import typer
 
 from advisor.cli import assembly, options
-from advisor.daemon.live import Daemon
+from advisor.cli.terminal import set_up_logging
+from advisor.config import OFF, LogFormat
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Source
 from advisor.feeds.address import FeedAddress
 from advisor.outputs.jsonl import JsonlWriter
 from advisor.outputs.outlets import Outlets
 from advisor.outputs.wire import Wire
+from advisor.storage.recorder import RECORDINGS, Recorder
+
+log = structlog.get_logger()
 
 
 def run(
-    feed: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="URL",
-            help="dump1090, or beast://, avr:// or sbs://HOST:PORT. Repeatable.",
-            show_default="dump1090",
-        ),
-    ] = None,
+    feed: options.Feeds = None,
     airport: options.Airport = None,
     mqtt: options.Mqtt = None,
     mqtt_ca: options.MqttCa = None,
@@ -34,9 +32,16 @@ def run(
     source: Annotated[
         Source, typer.Option(help="Anything but live is published under advisor-replay/.")
     ] = "live",
+    http: options.Http = None,
+    database: options.Database = None,
+    home_assistant: Annotated[bool, typer.Option("--home-assistant", help="Announce its entities.")] = False,
+    log_format: Annotated[LogFormat | None, typer.Option(show_default="text")] = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Listen to a receiver, and publish paths and alerts (by default to mqtt://127.0.0.1:1883)."""
+    from advisor.daemon.live import Daemon
+    from advisor.daemon.weather import WeatherSource
+
     config = assembly.settle_config(
         config_file,
         mqtt,
@@ -46,15 +51,34 @@ def run(
         forecaster=forecaster,
         model=model,
         device=device,
+        http=http,
+        database=database,
+        log_format=log_format,
+    )
+    set_up_logging(as_json=config.log_format == "json")
+    mqtt_config = config.mqtt.model_copy(
+        update={"home_assistant": home_assistant or config.mqtt.home_assistant}
     )
     feeds = list(dict.fromkeys(FeedAddress.from_url(url) for url in config.feeds))
     if not feeds:
         raise AdvisorError("no feed is configured; give --feed")
 
     async def serve(stop: asyncio.Event) -> None:
-        async with assembly.open_broker(config.mqtt) as broker:
+        async with assembly.open_broker(mqtt_config) as broker:
             engine = assembly.build_engine(config)
             writer = JsonlWriter(jsonl, append=True) if jsonl else None
-            await Daemon(engine, feeds, Outlets(Wire(engine.airport, source), broker, writer)).run(stop)
+            field, storage = engine.airport, config.storage
+            sinks = [*assembly.build_scope(config, field), *assembly.build_store(config, field, source)]
+            if storage.record:
+                folder = storage.folder_of(field.icao, source) / RECORDINGS
+                sinks.append(Recorder(folder, field.icao, source, storage.recordings_days))
+                log.info(f"recording in {folder}")
+            # Today's weather says nothing about traffic of another time.
+            asks = source == "live" and config.weather.url != OFF
+            weather = (
+                WeatherSource(config.weather.url, config.weather.station or field.icao) if asks else None
+            )
+            outlets = Outlets(Wire(field, source), broker, writer, sinks)
+            await Daemon(engine, feeds, outlets, None, weather, config.watchdog_s).run(stop)
 
     assembly.run_until_signalled(serve)

@@ -11,7 +11,6 @@ import typer
 from advisor.cli import assembly, options
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import progress
-from advisor.config import load_airport
 from advisor.domain.airport import Airport
 from advisor.domain.units import FOOT_M
 from advisor.engine import Engine
@@ -81,7 +80,7 @@ def stress(
     config = assembly.settle_config(
         config_file, airport=airport, forecaster=forecaster, model=model, device=device
     )
-    field, faults = load_airport(config.airport), PRESETS[reception]
+    field, faults = config.load_airport(), PRESETS[reception]
     check_outputs([], json)
     if out:
         out.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,6 @@ import typer
 from advisor.cli import assembly, options
 from advisor.cli.results import check_outputs, staged_output
 from advisor.cli.terminal import counted, progress
-from advisor.config import load_airport
 from advisor.daemon.serving import serve as serve_live
 from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import checked, read_table
@@ -73,7 +72,10 @@ def synth(
         raise typer.BadParameter("give a name that ends in .png, .svg or .pdf", param_hint="--plot")
     if serve is not None and format == "csv":
         raise typer.BadParameter("--serve sends beast, avr or sbs", param_hint="--format")
-    field, beside = load_airport(airport or "KBTP"), real and Recording(real, ReadOptions())
+    field, beside = (
+        assembly.settle_config(None, airport=airport).load_airport(),
+        real and Recording(real, ReadOptions()),
+    )
     scenario = read_table(scenario_file, Scenario) if scenario_file else _usual_mix(flights or 0)
     scenario = scenario.model_copy(update={"runway": runway or scenario.runway})
     faults, file_format = PRESETS[reception] if reception else scenario.transponder, format or _format_of(out)

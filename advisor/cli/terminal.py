@@ -15,19 +15,21 @@ _PLAIN_PROGRESS_EVERY_S = 15
 _T = TypeVar("_T")
 
 
-def set_up_logging(level: int = logging.INFO) -> None:
+def set_up_logging(level: int = logging.INFO, *, as_json: bool = False) -> None:
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%SZ", utc=True),
-            structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), pad_event_to=0, pad_level=False),
+            structlog.processors.JSONRenderer()
+            if as_json
+            else structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), pad_event_to=0, pad_level=False),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         # Looked up at each call, because a live display takes over standard error.
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )
-    # The MQTT libraries log every failure that we already report in our own words.
-    for name in ("amqtt", "mqtt", "transitions"):
+    # These libraries log every failure that we already report in our own words.
+    for name in ("amqtt", "mqtt", "transitions", "aiohttp"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
 

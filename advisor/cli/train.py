@@ -19,7 +19,7 @@ from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table, number
 from advisor.feeds.trajair import Split, read_scenes
 from advisor.nets.architecture import Sampling
-from advisor.training.recipe import VARIANTS, FactRecipe, Recipe, distillation
+from advisor.training.recipe import VARIANTS, FactRecipe, Recipe, distillation, transfer
 
 # These import torch, which takes seconds that other commands need not spend.
 if TYPE_CHECKING:
@@ -78,6 +78,11 @@ def train(
         )
         stages, recipe = distillation(recipe) if variant == "default" else ({}, recipe)
         teachers = [_fit(paths, data, stage, hardware, out / name, show) for name, stage in stages.items()]
+        if teachers:
+            teachers, recipe = (
+                [_fit(paths, data, recipe, hardware, out / "student", show, teachers)],
+                transfer(recipe),
+            )
         _fit(paths, data, recipe, hardware, out, show, teachers)
     log.info(f"done; use it with --model {out}")
 
@@ -149,7 +154,7 @@ def _fit(
     teachers: Sequence["GooDFlight"] = (),
 ) -> "GooDFlight":
     from advisor.nets.checkpoint import Checkpoint
-    from advisor.training.examples import TRAJAIR_AIRSPACE
+    from advisor.training.examples import ANY_AIRSPACE, TRAJAIR_AIRSPACE
     from advisor.training.trainer import Trainer
     from advisor.training.validation import validate
 
@@ -166,5 +171,6 @@ def _fit(
         **settings,
         **scores,
     }
-    Checkpoint(trainer.averaged, Sampling(), TRAJAIR_AIRSPACE, provenance).save(out)
+    airspace = ANY_AIRSPACE if recipe.foreign_share else TRAJAIR_AIRSPACE
+    Checkpoint(trainer.averaged, Sampling(), airspace, provenance).save(out)
     return trainer.averaged

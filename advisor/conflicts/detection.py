@@ -18,6 +18,8 @@ from advisor.domain.units import FOOT_M, Bools, Floats, Ints
 
 # A slow aircraft this high is hovering, not taxiing. Even a hover drifts; a frozen position does not.
 _HOVER_HEIGHT_M, _FROZEN_MPS = 120.0, 0.3
+# One that flew to where it is, away from the field, needs only this height.
+_LOW_HOVER_M = 30.0
 # One wild position can lift a taxiing aircraft's speed, but not this far.
 _SURELY_MPS = 40.0
 # A target without an altitude is taken to be light traffic, which may be anywhere below this height.
@@ -27,6 +29,8 @@ UNKNOWN_ALTITUDE_CHANCE = 0.5
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
+# So are steady ones that do so within the first time, and enter the alert volume within the second.
+_STEADY_COLLISION_S, _STEADY_ENTRY_S, _STEADY_RADPS = 50.0, 25.0, math.radians(1)
 # How often they were right on the validation days, where the model expected less.
 _COLLISION_CHANCE = 0.15
 # Twenty candidates leave gaps between them, which a wider volume bridges. By default it stays under the
@@ -42,7 +46,8 @@ def in_flight(aircraft: Aircraft, conditions: Conditions) -> bool:
     """By speed, not by flag: a fast roll along the runway counts, and a flickering flag changes nothing."""
     if aircraft.speed_mps > FLYING_SPEED_MPS:
         return aircraft.confirmed and (aircraft.speed_mps > _SURELY_MPS or _keeps_moving(aircraft.window))
-    hovering = aircraft.speed_mps > _FROZEN_MPS and aircraft.position_m[2] > _hover_alt_m(conditions)
+    lowest_m = conditions.field_alt_m + _LOW_HOVER_M if aircraft.has_flown else _hover_alt_m(conditions)
+    hovering = aircraft.speed_mps > _FROZEN_MPS and aircraft.position_m[2] > lowest_m
     return aircraft.confirmed and hovering and not aircraft.on_ground
 
 
@@ -61,24 +66,26 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
     if len(flying) < 2:
         return []
     aircraft, volume_m = [a for a, _ in flying], settings.volume_m
-    collisions = _collisions(aircraft, *volume_m)
-    fans = _Fans([f for _, f in flying], scene.conditions, volume_m)
+    collisions, converging = _collisions(aircraft, *volume_m)
+    fans = _Fans(flying, scene.conditions, volume_m)
     soon, later = fans.risks("airborne", settings.airborne_horizon_s), fans.risks("intent", HORIZON_S)
     near_pass, conflicts = fans.near_passes(list(soon)), []
-    for pair in sorted(collisions.keys() | later.keys()):
+    for pair in sorted(collisions.keys() | converging.keys() | later.keys()):
         a, b = both = aircraft[pair // len(aircraft)], aircraft[pair % len(aircraft)]
         if not (chance := _altitude_chance(a, b, scene.conditions)):
             continue
         station = station_of(a, b, *volume_m)
-        if pair in collisions:
-            line = Course(a.line_m(), b.line_m(), collisions[pair])
+        if pair in collisions or pair in converging:
+            line = Course(
+                a.line_m(), b.line_m(), collisions[pair] if pair in collisions else converging[pair]
+            )
             for risks in (soon, later):
                 probability, time_s, _ = risks.get(pair, (0.0, math.inf, line))
                 risks[pair] = max(probability, _COLLISION_CHANCE), min(time_s, line.begins_s), line
         eventually, time_s, course = later[pair]
         intent = Conflict("intent", both, chance * eventually, time_s, course, station=station)
         probability, time_s, course = soon.get(pair, (0.0, time_s, course))
-        signs = intent.probability, chance * near_pass[pair], pair in collisions, station
+        signs = intent.probability, chance * near_pass[pair], pair in collisions, pair in converging, station
         conflicts += [Conflict("airborne", both, chance * probability, time_s, course, *signs), intent]
     return conflicts
 
@@ -87,15 +94,22 @@ class _Fans:
     """All candidates in one table. A pair of aircraft i < j has the number i * count + j."""
 
     def __init__(
-        self, forecasts: Sequence[Forecast], conditions: Conditions, volume_m: tuple[float, float]
+        self,
+        flying: Sequence[tuple[Aircraft, Forecast]],
+        conditions: Conditions,
+        volume_m: tuple[float, float],
     ) -> None:
+        forecasts, hovering = (
+            [f for _, f in flying],
+            np.array([a.speed_mps <= FLYING_SPEED_MPS for a, _ in flying]),
+        )
         weight = np.concatenate([f.conflict_weights for f in forecasts])
         self._count, self._volume_m = len(forecasts), volume_m
         paths_m, owner = stack_paths(forecasts)
         kept = weight >= _NEGLIGIBLE / np.bincount(owner)[owner]
         self._paths_m, self._owner, self._weight = paths_m[kept], owner[kept], weight[kept]
         self._learned = np.array([f.unaware is not None for f in forecasts])
-        self._aloft = _segments_in_flight(self._paths_m, conditions)
+        self._aloft = _segments_in_flight(self._paths_m, conditions) | hovering[self._owner, None]
         self._met = meetings(self._paths_m, self._owner, *volume_m, self._aloft)
 
     def risks(self, kind: AlertKind, until_s: float) -> dict[int, tuple[float, float, Course]]:
@@ -145,12 +159,26 @@ class _Fans:
         return met, pair, self._weight[met.first] * self._weight[met.second]
 
 
-def _collisions(aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float) -> dict[int, float]:
+def _collisions(
+    aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float
+) -> tuple[dict[int, float], dict[int, float]]:
+    """By pair, when each imminent collision begins, and when each steady convergence enters the volume."""
     lines = np.array([a.position_m for a in aircraft]), np.array([a.velocity_mps for a in aircraft])
-    volume_m = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
-    entries_s = straight_entries_s(*lines, *volume_m, _COLLISION_HORIZON_S)
-    pairs = np.flatnonzero(np.triu(np.isfinite(entries_s), 1))
-    return dict(zip(pairs.tolist(), entries_s.ravel()[pairs].tolist(), strict=True))
+    inner_m = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
+    inner_s = straight_entries_s(*lines, *inner_m, _STEADY_COLLISION_S)
+    if not np.triu(np.isfinite(inner_s), 1).any():
+        return {}, {}
+    outer_s = straight_entries_s(*lines, horizontal_m, vertical_m, _STEADY_ENTRY_S)
+    steady = np.array(
+        [abs(a.turn_radps) < _STEADY_RADPS and a.has_altitude and not a.over_runway for a in aircraft]
+    )
+
+    def by_pair(chosen: Bools, times_s: Floats) -> dict[int, float]:
+        pairs = np.flatnonzero(np.triu(chosen, 1))
+        return dict(zip(pairs.tolist(), times_s.ravel()[pairs].tolist(), strict=True))
+
+    converging = np.isfinite(inner_s + outer_s) & steady & steady[:, None]
+    return by_pair(inner_s <= _COLLISION_HORIZON_S, inner_s), by_pair(converging, outer_s)
 
 
 def _segments_in_flight(paths_m: Floats, conditions: Conditions) -> Bools:

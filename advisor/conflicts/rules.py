@@ -28,7 +28,7 @@ def calls_for_alert(conflict: Conflict, settings: AlertSettings) -> bool:
     return (
         conflict.colliding
         or conflict.probability >= settings.airborne_probability * _discount(conflict)
-        or (near_pass and not conflict.station)
+        or ((near_pass or conflict.converging) and not conflict.station)
     )
 
 

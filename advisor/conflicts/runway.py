@@ -8,7 +8,7 @@ import numpy as np
 
 from advisor.conflicts.conflict import Conflict, Course, RunwayCase
 from advisor.conflicts.detection import FAINT, UNKNOWN_ALTITUDE_CHANCE
-from advisor.domain.airport import RUNWAY_MARGIN_M, Airport
+from advisor.domain.airport import RUNWAY_MARGIN_M, Airport, Runway
 from advisor.domain.forecast import STEP_S, Forecast, stack_paths
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
 from advisor.domain.units import FOOT_M, Floats
@@ -40,24 +40,29 @@ def find_runway_conflicts(scene: Scene, forecasts: Sequence[Forecast], airport: 
     known = [(a, f) for a, f in zip(scene.aircraft, forecasts, strict=True) if a.confirmed]
     if len(known) < 2:
         return []
-    arrivals = list(_arrivals([(a, f) for a, f in known if not a.on_ground], airport, scene.conditions))
-    present = [a for a, _ in known if a.over_runway and a.age_s <= _FRESH_S]
-    rolling = [_rolling(a) for a in present if abs(a.velocity_mps[0]) > FLYING_SPEED_MPS]
-    found = [_between(*pair, airport) for pair in combinations([*arrivals, *rolling], 2)]
-    found += [_occupied(use, a, airport) for use in arrivals for a in present if a.on_ground]
+    flying, found = [(a, f) for a, f in known if not a.on_ground], []
+    for runway in airport.runways:
+        arrivals = list(_arrivals(flying, runway, scene.conditions))
+        present = [
+            a for a, _ in known if a.over_runway and a.age_s <= _FRESH_S and runway.holds(a.position_m)
+        ]
+        rolling = [use for a in present if (use := _rolling(a, runway))]
+        found += [_between(*pair, airport) for pair in combinations([*arrivals, *rolling], 2)]
+        found += [_occupied(use, a, airport) for use in arrivals for a in present if a.on_ground]
     likeliest_last = sorted(filter(None, found), key=lambda conflict: conflict.probability)
     return list({conflict.ids: conflict for conflict in likeliest_last}.values())
 
 
 def _arrivals(
-    flying: Sequence[tuple[Aircraft, Forecast]], airport: Airport, conditions: Conditions
+    flying: Sequence[tuple[Aircraft, Forecast]], runway: Runway, conditions: Conditions
 ) -> Iterator[_Use]:
     if not flying:
         return
-    paths_m, owner = stack_paths([f for _, f in flying])
+    in_frame_m, owner = stack_paths([f for _, f in flying])
+    paths_m = runway.local(in_frame_m)
     weight = np.concatenate([f.conflict_weights for _, f in flying])
-    for end in (0, 1):
-        along = _along(paths_m[:, : _HORIZON_S // STEP_S + 1, 0], end, airport)
+    for end in (runway.first_end, runway.first_end + 1):
+        along = _along(paths_m[:, : _HORIZON_S // STEP_S + 1, 0], end, runway)
         rows, step = np.nonzero((along[:, :-1] < 0) & (along[:, 1:] >= 0))
         run_m, step_m = (
             along[rows, step + 1] - along[rows, step],
@@ -75,12 +80,16 @@ def _arrivals(
             own, aircraft = owner[rows] == number, flying[number][0]
             # Without an altitude it may as well be passing overhead.
             weights = weight[rows[own]] * (1 if aircraft.has_altitude else UNKNOWN_ALTITUDE_CHANCE)
-            yield _Use(aircraft, end, time_s[own], weights, paths_m[rows[own][weights.argmax()]], True)
+            yield _Use(aircraft, end, time_s[own], weights, in_frame_m[rows[own][weights.argmax()]], True)
 
 
-def _rolling(aircraft: Aircraft) -> _Use:
+def _rolling(aircraft: Aircraft, runway: Runway) -> _Use | None:
+    along_mps, across_mps, _ = runway.turned(aircraft.velocity_mps).tolist()
+    # A faster sideways motion is that of an aircraft on a runway that crosses this one.
+    if abs(along_mps) <= max(FLYING_SPEED_MPS, 2 * abs(across_mps)):
+        return None
     return _Use(
-        aircraft, int(aircraft.velocity_mps[0] < 0), np.zeros(1), np.ones(1), aircraft.line_m(), False
+        aircraft, runway.first_end + (along_mps < 0), np.zeros(1), np.ones(1), aircraft.line_m(), False
     )
 
 
@@ -99,11 +108,13 @@ def _between(a: _Use, b: _Use, airport: Airport) -> Conflict | None:
 
 
 def _occupied(arrival: _Use, occupant: Aircraft, airport: Airport) -> Conflict | None:
-    x, y = occupant.position_m[:2, None] + occupant.velocity_mps[:2, None] * arrival.time_s
-    moving_on = occupant.velocity_mps[0] * (1 - 2 * arrival.end) > _MOVING_ON_MPS
-    out_of_the_way = (moving_on & (_along(x, arrival.end, airport) > _LANDING_ROOM_M)) | (
+    runway = airport.runway_of(arrival.end)
+    velocity_mps = runway.turned(occupant.velocity_mps)
+    x, y = runway.local(occupant.position_m)[:2, None] + velocity_mps[:2, None] * arrival.time_s
+    moving_on = velocity_mps[0] * (-1) ** arrival.end > _MOVING_ON_MPS
+    out_of_the_way = (moving_on & (_along(x, arrival.end, runway) > _LANDING_ROOM_M)) | (
         # A drift of the track along the runway is noise; one across it is a turn-off.
-        (np.abs(y) > RUNWAY_MARGIN_M) & (abs(occupant.velocity_mps[1]) > max(1, 0.3 * occupant.speed_mps))
+        (np.abs(y) > RUNWAY_MARGIN_M) & (abs(velocity_mps[1]) > max(1, 0.3 * occupant.speed_mps))
     )
     weight = arrival.weight * (arrival.time_s <= _OCCUPIED_HORIZON_S) * ~out_of_the_way
     case = RunwayCase("occupied", *[airport.ends[arrival.end].name] * 2)
@@ -126,5 +137,5 @@ def _conflict(
     )
 
 
-def _along(x: Floats, end: int, airport: Airport) -> Floats:
-    return airport.runway_length_m - x if end else x
+def _along(x: Floats, end: int, runway: Runway) -> Floats:
+    return runway.length_m - x if end % 2 else x

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from advisor.domain.units import FOOT_M
 from advisor.engine import Engine
 from advisor.outputs.outlets import Outlets
-from advisor.outputs.schema import FeedHealth, Health, HealthState
+from advisor.outputs.schema import FeedHealth, ForecastError, Health, HealthState
 
 # A feed is ok while its last message is no older than this.
 FRESH_S = 5
@@ -47,6 +48,18 @@ def summarise(
         drops=dict(Counter(dict(engine.drops)) + drops + outlets.drops),
         model=engine.forecaster.name,
         device=engine.forecaster.device,
+        forecast_error=[
+            ForecastError(
+                zone=zone,
+                forecasts=len(score.outcomes),
+                likeliest_ft=round(score.means_m[0] / FOOT_M),
+                best_ft=round(score.means_m[1] / FOOT_M),
+                straight_line_ft=round(score.means_m[2] / FOOT_M),
+                leaning_on_physics=score.leaning,
+            )
+            for zone, score in engine.scorekeeper.zones.items()
+            if score.means_m
+        ],
     )
 
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 import structlog
 
@@ -12,7 +13,10 @@ from advisor.daemon.clock import FeedClock
 from advisor.daemon.health import blind_spot, summarise
 from advisor.daemon.inbox import Inbox
 from advisor.daemon.receiver import Receiver
-from advisor.domain.messages import Tick
+from advisor.daemon.watchdog import Punctual, Watchdog
+from advisor.daemon.weather import WeatherSource
+from advisor.domain.messages import Tick, Weather
+from advisor.domain.units import DAY_S
 from advisor.engine import Engine
 from advisor.feeds.address import FeedAddress
 from advisor.outputs.outlets import Outlets
@@ -32,22 +36,41 @@ _OVERLOAD = ("skipped_ticks", "overflow", "too_many_aircraft")
 
 class Daemon:
     def __init__(
-        self, engine: Engine, feeds: Sequence[FeedAddress], outlets: Outlets, clock: FeedClock | None = None
+        self,
+        engine: Engine,
+        feeds: Sequence[FeedAddress],
+        outlets: Outlets,
+        clock: FeedClock | None = None,
+        weather: WeatherSource | None = None,
+        watchdog_s: float = 0,
     ) -> None:
         self._engine, self._outlets, self._clock = engine, outlets, clock or FeedClock()
-        self._inbox = Inbox()
+        self._model = engine.forecaster = Punctual(engine.forecaster)
+        self._weather, self._watchdog = weather, Watchdog(watchdog_s)
+        self._inbox, live = Inbox(), outlets.wire.source == "live"
         self._receivers = [
-            Receiver(feed, self._clock, self._inbox, leads=i == 0) for i, feed in enumerate(feeds)
+            Receiver(feed, self._clock, self._inbox, leads=i == 0, live=live) for i, feed in enumerate(feeds)
         ]
+        self._nearest_first: list[str] = []
+        self._told: tuple[Weather | None, int] = None, 0
         self._skipped_ticks = 0
         self._tick_ms: float | None = None
         self._ticked_at = time.monotonic()
         self._totals: deque[Counter[str]] = deque([Counter()], maxlen=_RECENT_TICKS + 1)
 
     async def run(self, stop: asyncio.Event) -> None:
+        self._watchdog.feed()
+        try:
+            await self._serve(stop)
+        finally:
+            self._watchdog.dismiss()
+
+    async def _serve(self, stop: asyncio.Event) -> None:
         async with self._outlets.online(), asyncio.TaskGroup() as group:
             helpers = [group.create_task(receiver.run()) for receiver in self._receivers]
             helpers.append(group.create_task(self._report_health()))
+            if self._weather:
+                helpers.append(group.create_task(self._weather.run(self._clock)))
             try:
                 await self._tick_until(stop)
             finally:
@@ -82,19 +105,27 @@ class Daemon:
         return any(receiver.state == "ok" for receiver in self._receivers)
 
     async def _tick_until(self, stop: asyncio.Event) -> None:
-        last_s = math.floor(self._clock.now_s() - _GRACE_S)
+        last_s, fresh = math.floor(self._clock.now_s() - _GRACE_S), True
+        lead_s = self._clock.now_s() - time.monotonic()
         while not stop.is_set():
             now_s = self._clock.now_s()
             due_s = math.floor(now_s - _GRACE_S)
-            if due_s <= last_s - _CLOCK_STEP_S:
-                log.warning("the clock was set back; tracks start afresh", seconds=last_s - due_s)
-                self._inbox.discard_after(now_s + 1)
-            elif due_s <= last_s:
+            step_s, lead_s = now_s - time.monotonic() - lead_s, now_s - time.monotonic()
+            if abs(step_s) >= _CLOCK_STEP_S:
+                log.warning("the clock was set; tracks start afresh", seconds=round(step_s))
+                self._inbox.keep_between(now_s - 1, now_s + 1)
+                last_s, fresh = due_s, True
+            if due_s <= last_s:
                 await asyncio.sleep(min(last_s + 1 + _GRACE_S - now_s, 0.25))
                 continue
-            self._skipped_ticks += max(0, due_s - last_s - 1)
+            self._skipped_ticks += due_s - last_s - 1
             last_s, started = due_s, time.monotonic()
-            self._outlets.send(await asyncio.to_thread(self._step, self._inbox.take(due_s), self._receiving))
+            messages = *self._weather_news(due_s, fresh), *self._inbox.take(due_s, self._nearest_first)
+            listening = any(receiver.state in ("ok", "quiet") for receiver in self._receivers)
+            tick, fresh = Tick(due_s, messages, fresh, listening), False
+            self._outlets.send(await asyncio.to_thread(self._step, tick, self._receiving))
+            if not self._model.hung:
+                self._watchdog.feed()
             self._ticked_at = time.monotonic()
             self._tick_ms = round((self._ticked_at - started) * 1000, 1)
             own = Counter(
@@ -104,8 +135,19 @@ class Daemon:
             )
             self._totals.append(self._engine.drops + own)
 
+    def _weather_news(self, time_s: int, fresh: bool) -> list[Weather]:
+        """Told again each day, so that each day's recording is whole."""
+        latest = self._weather.latest if self._weather else None
+        if not latest or (self._told == (latest, time_s // DAY_S) and not fresh):
+            return []
+        self._told = latest, time_s // DAY_S
+        return [replace(latest, time_s=time_s)]
+
     def _step(self, tick: Tick, receiving: bool) -> list[Publication]:
         advisory = self._engine.step(tick)
+        self._outlets.observe(tick, advisory)
+        by_range = sorted(advisory.scene.aircraft, key=lambda a: math.hypot(a.position_m[0], a.position_m[1]))
+        self._nearest_first = [aircraft.id for aircraft in by_range]
         for alert in advisory.alert_changes:
             if alert.state != "updated":
                 log.info(f"{alert.kind} alert {alert.state}", text=alert.text)

@@ -1,36 +1,51 @@
 """Plays recordings through the engine. Nothing is ever skipped for being late: it waits for its outlets."""
 
 import asyncio
+import copy
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import structlog
 
 from advisor.daemon.health import FRESH_S, blind_spot, summarise
+from advisor.daemon.reel import Reel
 from advisor.domain.advisory import Advisory
 from advisor.domain.errors import AdvisorError
+from advisor.domain.messages import Tick
 from advisor.engine import Engine
 from advisor.feeds.recording import Recording
-from advisor.feeds.ticks import into_ticks
 from advisor.outputs.outlets import Outlets
 from advisor.outputs.schema import FeedHealth, Health
+from advisor.scope.controls import Controls
 
 log = structlog.get_logger()
 
 _HEALTH_EVERY_S = 5
 _JSONL_BACKLOG = 30
+# After a seek the tracker hears this many ticks first, and the alerts the last few of them.
+_WARM_UP_TICKS, _ALERT_WARM_UP_TICKS = 600, 15
+_SKIP_AT_ONCE, _POLL_S = 300, 0.05
 
 
 class Replay:
     def __init__(
-        self, engine: Engine, recordings: Sequence[Recording], outlets: Outlets, speed: float | None = None
+        self,
+        engine: Engine,
+        recordings: Sequence[Recording],
+        outlets: Outlets,
+        controls: Controls | None = None,
     ) -> None:
-        self._engine, self._recordings, self._outlets, self._speed = engine, recordings, outlets, speed
+        """Without controls it runs as fast as it can."""
+        self._engine, self._recordings, self._outlets, self._controls = engine, recordings, outlets, controls
+        self._reel = Reel(recordings, engine.airport, looks_ahead=bool(controls))
         self.ticks = 0
         self.aircraft: set[str] = set()
         self.alerts: Counter[str] = Counter()
-        self._playing = recordings[0]
+        self._was_empty, self._listening = True, True
         self._time_s = self._heard_s = self._messages = 0
 
     @property
@@ -56,36 +71,79 @@ class Replay:
             log.warning(f"no aircraft to show: {reason}")
 
     async def _play(self, stop: asyncio.Event, on_advisory: Callable[[Advisory], None]) -> None:
-        wire, due, was_empty = self._outlets.wire, time.monotonic(), True
-        for advisory in self._advisories():
-            if stop.is_set():
-                return
-            empty = not (advisory.scene.aircraft or advisory.active_alerts or advisory.alert_changes)
-            if empty and was_empty:
-                await asyncio.sleep(0)
-                continue
-            publications = wire.advisory(advisory, receiving=self._feed()["state"] == "ok")
-            if was_empty or self._time_s % _HEALTH_EVERY_S == 0:
-                publications.append(wire.health(self._time_s, self._health()))
-            was_empty = empty
-            self._outlets.send(publications)
-            self.ticks += 1
-            self.aircraft.update(aircraft.id for aircraft in advisory.scene.aircraft)
-            self.alerts.update(alert.kind for alert in advisory.alert_changes if alert.state == "raised")
-            on_advisory(advisory)
-            await self._wait_for_outlets(_JSONL_BACKLOG)
-            if self._speed:
-                due = max(due + 1 / self._speed, time.monotonic())
-            await asyncio.sleep(max(0, due - time.monotonic()))
+        controls, shown_s = self._controls, time.monotonic()
+        while not stop.is_set():
+            await asyncio.sleep(0)
+            if controls and controls.viewers and controls.length is None:
+                self._measure(controls)
+            if controls and controls.seek is not None:
+                await self._wind(controls, stop)
+            if not (tick := self._reel.next()):
+                # Whoever is watching may want to go back.
+                if not (controls and controls.viewers):
+                    return
+                self._outlets.send(self._outlets.wire.alerts(self._engine.clear_alerts()))
+                controls.ended, controls.to_next_alert = True, False
+                await asyncio.sleep(_POLL_S)
+            elif advisory := self._show(tick):
+                on_advisory(advisory)
+                await self._wait_for_outlets(_JSONL_BACKLOG)
+                shown_s = await _pace(controls, shown_s, stop) if controls else shown_s
 
-    def _advisories(self) -> Iterator[Advisory]:
-        for recording in self._recordings:
-            self._playing = recording
-            for tick in into_ticks(recording):
-                self._time_s = tick.time_s
-                self._heard_s = tick.time_s if tick.messages else self._heard_s
-                self._messages += len(tick.messages)
-                yield self._engine.step(tick)
+    def _show(self, tick: Tick) -> Advisory | None:
+        """None for empty sky, which is skipped."""
+        self._time_s, self._listening = tick.time_s, tick.listening is not False
+        self._heard_s = tick.time_s if tick.messages else self._heard_s
+        self._messages += len(tick.messages)
+        advisory, wire = self._engine.step(tick), self._outlets.wire
+        self._outlets.observe(tick, advisory)
+        empty = not (advisory.scene.aircraft or advisory.active_alerts or advisory.alert_changes)
+        if empty and self._was_empty:
+            return None
+        raised = [alert.kind for alert in advisory.alert_changes if alert.state == "raised"]
+        if controls := self._controls:
+            watched = advisory.scene.aircraft if controls.viewers else ()
+            controls.flown = {aircraft.id: self._reel.flown(aircraft.id, tick.time_s) for aircraft in watched}
+            controls.position, controls.ended = self._reel.position, False
+            controls.to_next_alert &= not raised
+        publications = wire.advisory(advisory, receiving=self._feed()["state"] == "ok")
+        if self._was_empty or self._time_s % _HEALTH_EVERY_S == 0:
+            publications.append(wire.health(self._time_s, self._health()))
+        self._outlets.send(publications)
+        self._was_empty = empty
+        self.ticks += 1
+        self.aircraft.update(aircraft.id for aircraft in advisory.scene.aircraft)
+        self.alerts.update(raised)
+        return advisory
+
+    async def _wind(self, controls: Controls, stop: asyncio.Event) -> None:
+        target, reel, engine = controls.seek or 0, self._reel, self._engine
+        self._outlets.send(self._outlets.wire.alerts(engine.stop()))
+        if target - _WARM_UP_TICKS < reel.position:
+            reel.rewind()
+        while (left := target - reel.position) > 0 and controls.seek == target and not stop.is_set():
+            if left > _WARM_UP_TICKS:
+                reel.skip(min(left - _WARM_UP_TICKS, _SKIP_AT_ONCE))
+            if not (tick := reel.next()):
+                break
+            if left <= _WARM_UP_TICKS:
+                engine.step(tick) if left <= _ALERT_WARM_UP_TICKS else engine.observe(tick)
+            await asyncio.sleep(0)
+        # Subscribers have not heard of what was raised on the way.
+        self._outlets.send(
+            self._outlets.wire.alerts([replace(a, state="raised") for a in engine.active_alerts])
+        )
+        controls.seek, self._was_empty = None if controls.seek == target else controls.seek, True
+
+    def _measure(self, controls: Controls) -> None:
+        def count() -> None:
+            with suppress(AdvisorError):
+                controls.length = sum(1 for recording in twins for _ in recording.ticks())
+
+        controls.length, twins = 0, [copy.copy(recording) for recording in self._recordings]
+        for twin in twins:
+            twin.drops = Counter()
+        threading.Thread(target=count, daemon=True).start()
 
     async def _wait_for_outlets(self, backlog: int) -> None:
         if mqtt := self._outlets.mqtt:
@@ -100,8 +158,8 @@ class Replay:
     def _feed(self) -> FeedHealth:
         age_s = self._time_s - self._heard_s
         return FeedHealth(
-            name=self._playing.path.name,
-            state="ok" if age_s <= FRESH_S else "quiet",
+            name=self._reel.playing.path.name,
+            state="ok" if age_s <= FRESH_S else "quiet" if self._listening else "down",
             age_s=age_s,
             messages=self._messages,
             reconnects=0,
@@ -109,3 +167,13 @@ class Replay:
 
     def _health(self) -> Health:
         return summarise(self._engine, self._outlets, [self._feed()], self.drops)
+
+
+async def _pace(controls: Controls, shown_s: float, stop: asyncio.Event) -> float:
+    """Waits out a tick, or a pause, and returns when the next is due to be shown."""
+    while not (stop.is_set() or controls.to_next_alert or controls.seek is not None):
+        wait_s = shown_s + 1 / controls.speed - time.monotonic()
+        if wait_s <= 0 and not controls.paused:
+            return time.monotonic() + max(wait_s, -_POLL_S)
+        await asyncio.sleep(_POLL_S if controls.paused else min(wait_s, _POLL_S))
+    return time.monotonic()

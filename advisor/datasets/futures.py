@@ -13,14 +13,14 @@ _SHORT_GAP_S = 10
 _LONGEST_GAP_IN_FLIGHT_S = 45
 _LONGEST_GAP_ON_FIELD_S = 130
 _FIELD_MARGIN_M = (170, 450)  # around the runway
-# The recordings stop at 5 km. An aircraft last heard beyond this, flying outward, has left.
-_EDGE_M = 4300
+# An aircraft last heard this near the edge of the record, flying outward, has left.
+_EDGE_M = 700
 _LEAVING_FIT_S = 10
 # Carrying straight on is a guess, but without it nothing would shape a path beyond the edge.
 _LEAVING_TRUST = 0.3
 
 
-def flown_path(time_s: Floats, position_m: Floats, airport: Airport) -> Floats:
+def flown_path(time_s: Floats, position_m: Floats, airport: Airport, radius_m: float = 5000.0) -> Floats:
     """Rows of x, y, altitude and trust for each second from the first report to HORIZON_S past the last.
 
     Takes received reports only. TrajAir repeats a lost aircraft's last position a minute later, and that
@@ -47,7 +47,7 @@ def flown_path(time_s: Floats, position_m: Floats, airport: Airport) -> Floats:
 
     for last in np.flatnonzero(np.append(~bridged, True)):
         recent = (time_s <= time_s[last]) & (time_s >= time_s[last] - _LEAVING_FIT_S) & has_alt
-        if len(set(time_s[recent])) < 3 or np.linalg.norm(from_centre[last]) < _EDGE_M:
+        if len(set(time_s[recent])) < 3 or np.linalg.norm(from_centre[last]) < radius_m - _EDGE_M:
             continue
         velocity = np.polyfit(time_s[recent] - time_s[last], position_m[recent], 1)[0]
         if velocity[:2] @ from_centre[last] > 0 and np.linalg.norm(velocity[:2]) > FLYING_SPEED_MPS:

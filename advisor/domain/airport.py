@@ -1,4 +1,4 @@
-"""An airport, and the runway frame that all geometry uses."""
+"""An airport, its runways, and the frame that all geometry uses."""
 
 import math
 from dataclasses import dataclass
@@ -25,16 +25,55 @@ class RunwayEnd:
 
 
 @dataclass(frozen=True)
+class Runway:
+    """Its own frame has the origin at its first end, x toward its second and y to the left."""
+
+    first_end: int  # the index among the airport's ends; the next is its other end
+    length_m: float
+    # In the airport's frame, as x + iy.
+    origin_m: complex
+    direction: complex
+
+    def local(self, position_m: Floats) -> Floats:
+        """(..., 2 or 3) in the airport's frame to its own."""
+        return _mapped(position_m, self.origin_m, self.direction) if self.first_end else position_m
+
+    def turned(self, velocity_mps: Floats) -> Floats:
+        return _mapped(velocity_mps, 0, self.direction) if self.first_end else velocity_mps
+
+    def holds(self, position_m: Floats) -> bool:
+        x, y = self.local(position_m)[:2].tolist()
+        return abs(y) < RUNWAY_MARGIN_M and -RUNWAY_MARGIN_M < x < self.length_m + RUNWAY_MARGIN_M
+
+
+def _mapped(points: Floats, origin: complex, direction: complex) -> Floats:
+    level = (points[..., 0] + 1j * points[..., 1] - origin) / direction
+    return np.concatenate([level.real[..., None], level.imag[..., None], points[..., 2:]], axis=-1)
+
+
+@dataclass(frozen=True)
 class Airport:
-    """The frame's origin is the first runway end; x points at the second and y to the left."""
+    """Its frame is that of its first runway, which is the main one."""
 
     icao: str
     elevation_m: float
-    ends: tuple[RunwayEnd, RunwayEnd]
+    ends: tuple[RunwayEnd, ...]  # two for each runway
+
+    @cached_property
+    def runways(self) -> tuple[Runway, ...]:
+        places = self.to_frame([end.lat for end in self.ends], [end.lon for end in self.ends]) @ (1, 1j)
+        others = (
+            Runway(n, abs(span := complex(places[n + 1] - places[n])), complex(places[n]), span / abs(span))
+            for n in range(2, len(places), 2)
+        )
+        return Runway(0, self.runway_length_m, 0, 1), *others
+
+    def runway_of(self, end: int) -> Runway:
+        return self.runways[end // 2]
 
     @cached_property
     def _bearing_and_length(self) -> tuple[float, float]:
-        first, second = self.ends
+        first, second = self.ends[:2]
         bearing, _, length = WGS84.inv(first.lon, first.lat, second.lon, second.lat)
         return bearing, length
 
@@ -45,9 +84,6 @@ class Airport:
     @property
     def centre_m(self) -> Floats:
         return np.array([self.runway_length_m / 2, 0.0])
-
-    def on_runway(self, x_m: float, y_m: float) -> bool:
-        return abs(y_m) < RUNWAY_MARGIN_M and -RUNWAY_MARGIN_M < x_m < self.runway_length_m + RUNWAY_MARGIN_M
 
     def to_frame(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
         """Degrees to (..., 2) metres, in an azimuthal equidistant projection."""
@@ -72,6 +108,11 @@ class Airport:
     def true_track_deg(self, velocity_mps: Floats) -> float:
         angle = math.degrees(math.atan2(velocity_mps[1], velocity_mps[0]))
         return (self._bearing_and_length[0] - angle) % 360
+
+    def heading(self, true_deg: float) -> Floats:
+        """The unit vector of a true bearing."""
+        angle = math.radians(self._bearing_and_length[0] - true_deg)
+        return np.array([math.cos(angle), math.sin(angle)])
 
 
 KBTP = Airport(

@@ -3,3 +3,8 @@
 
 class AdvisorError(Exception):
     """Something the user can put right. The message is one line and names the cause."""
+
+    def __init__(self, message: str, template: str = "") -> None:
+        """`template` is text for the user to fill in, shown below the message."""
+        super().__init__(message)
+        self.template = template

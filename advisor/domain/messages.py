@@ -38,7 +38,18 @@ class Identity:
     callsign: str
 
 
-Message = Frame | Report | Identity
+@dataclass(frozen=True, slots=True)
+class Weather:
+    """The field's weather report, stamped with when it became known."""
+
+    time_s: float
+    observed_s: float
+    altimeter_hpa: float | None = None
+    wind_from_deg: float | None = None  # true; None where it is variable
+    wind_mps: float | None = None
+
+
+Message = Frame | Report | Identity | Weather
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,10 @@ class Tick:
 
     time_s: int
     messages: tuple[Message, ...] = ()
+    # Nothing before it carries over: the daemon began here, or its clock was set.
+    fresh: bool = False
+    # Whether a receiver was known to be working; None where a recording does not say.
+    listening: bool | None = None
 
 
 def aircraft_id(address: int, *, is_icao: bool = True) -> str:

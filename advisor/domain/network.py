@@ -9,13 +9,15 @@ from advisor.domain.errors import AdvisorError
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 4.0
 
 
-def split_url(url: str, what: str, default_ports: Mapping[str, int]) -> tuple[SplitResult, str, int]:
+def split_url(
+    url: str, what: str, default_ports: Mapping[str, int], *, with_path: bool = False
+) -> tuple[SplitResult, str, int]:
     """The URL's parts, host and port. An error never repeats a login."""
     try:
         parts = urlsplit(url.strip())
         host, port = parts.hostname or "", parts.port
         extra = parts.path.strip("/") or parts.query or parts.fragment
-        if parts.scheme in default_ports and host.encode("idna") and port != 0 and not extra:
+        if parts.scheme in default_ports and host.encode("idna") and port != 0 and (with_path or not extra):
             return parts, host, port or default_ports[parts.scheme]
     except ValueError:
         pass

@@ -33,9 +33,11 @@ class Aircraft:
     # Enough reports agree for the velocity to be believed.
     confirmed: bool
     leg: Leg
-    runway: str | None
+    end: int | None  # the index of the runway end whose pattern it is in
     # Between the ends and on the centre line, rolling or low.
     over_runway: bool
+    # It has been at flying speed, and not on the ground since.
+    has_flown: bool = False
 
     @property
     def on_ground(self) -> bool:
@@ -61,10 +63,13 @@ class Conditions:
     # What an aircraft standing on the field reports; the airport's elevation until one has been seen.
     field_alt_m: float
     field_alt_observed: bool = False
-    # +1: recent traffic used the first runway end; -1: the second; 0: nothing seen lately.
-    runway_flow: float = 0.0
-    # The air's motion in the runway frame.
+    # For each runway. +1: recent traffic used its first end; -1: its second; 0: nothing seen lately.
+    flows: tuple[float, ...] = (0.0,)
+    # The air's motion in the airport's frame: at the surface, as reported, and as the traffic shows it.
     wind_mps: tuple[float, float] | None = None
+    traffic_wind_mps: tuple[float, float] | None = None
+    # Whether `field_alt_m` rests on a reported altimeter setting.
+    altimeter_reported: bool = False
 
     @property
     def threshold_ceiling_m(self) -> float:
@@ -74,7 +79,16 @@ class Conditions:
     @property
     def end_in_use(self) -> int | None:
         """The index of the runway end, if enough recent traffic agrees."""
-        return int(self.runway_flow < 0) if abs(self.runway_flow) >= _SETTLED_FLOW else None
+        return self.likeliest_end if self.is_in_use(self.likeliest_end // 2) else None
+
+    @property
+    def likeliest_end(self) -> int:
+        """On the main runway, until traffic shows otherwise."""
+        number = max(range(len(self.flows)), key=lambda n: abs(self.flows[n]) * (not n or self.is_in_use(n)))
+        return 2 * number + (self.flows[number] < 0)
+
+    def is_in_use(self, runway: int) -> bool:
+        return abs(self.flows[runway]) >= _SETTLED_FLOW
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,6 @@ _SPEED_BINS_MPS = np.r_[np.arange(20, 101, 2.5), np.inf]
 # Stamps jitter by half a second, which over a shorter time would pass for changes of speed.
 _SPEED_BASELINE_S = 10
 _COMPARED_POINTS = 32
-_ALOFT_M = 100.0
-# The share of real flights that sets each limit; the rest are mostly faults of reception.
-_LIMIT_SHARE = 0.995
-EXTREMES = ("fastest m/s", "slowest aloft m/s", "turn deg/s", "climb m/s", "descent m/s")
-_WORSE = np.array([1, -1, 1, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -58,26 +53,6 @@ def nearest_m(flights: Sequence[Floats], others: Sequence[Floats]) -> Floats:
         np.array([resample(path, _COMPARED_POINTS) for path in paths]) for paths in (flights, others)
     )
     return np.array([np.linalg.norm(known - path, axis=-1).mean(axis=1).min() for path in own])
-
-
-def extremes(flights: Sequence[Floats]) -> Floats:
-    """(flights, EXTREMES), from one second to the next."""
-    rows = []
-    for path_m in flights:
-        step_m = np.diff(path_m, axis=0)
-        speed, track = np.hypot(*step_m.T[:2]), np.unwrap(np.arctan2(step_m[:, 1], step_m[:, 0]))
-        turn = np.degrees(np.abs(np.diff(track)))[np.minimum(speed[1:], speed[:-1]) > FLYING_SPEED_MPS]
-        slowest = speed[path_m[1:, 2] > _ALOFT_M].min(initial=speed.max())
-        rows.append((speed.max(), slowest, turn.max(initial=0), step_m[:, 2].max(), -step_m[:, 2].min()))
-    return np.array(rows)
-
-
-def limits_of(flights: Sequence[Floats]) -> Floats:
-    return np.quantile(extremes(flights) * _WORSE, _LIMIT_SHARE, axis=0) * _WORSE
-
-
-def share_within(flights: Sequence[Floats], limits: Floats) -> float:
-    return float(((limits - extremes(flights)) * _WORSE >= 0).all(axis=1).mean())
 
 
 def _histograms(flights: Sequence[Floats], airport: Airport) -> tuple[Floats, Floats, Floats]:

@@ -12,12 +12,14 @@ from advisor.domain.units import Floats
 from advisor.evaluation import fidelity
 from advisor.evaluation.tables import Table, number
 from advisor.nets.fact.conditions import CONDITION_SETS, ConditionSet
+from advisor.synthetic import envelope
 from advisor.synthetic.generator import Generator
-from advisor.synthetic.itineraries import any_flight
+from advisor.synthetic.itineraries import usual_mix
 from advisor.synthetic.pieces import End, cell_of, distance_m, to_airport_frame
 from advisor.synthetic.routes import Order
 from advisor.synthetic.scripts import textbook
 
+UNAIDED = "FACT, unaided"
 GENERATED, TRAINING, HELD_OUT, TEXTBOOK = "FACT", "real, training", "real, held out", "textbook baseline"
 
 
@@ -34,7 +36,7 @@ class SetScore:
 @dataclass(frozen=True)
 class Control:
     conditions: ConditionSet
-    steered: bool
+    aided: bool
     origin_hit: float
     destination_hit: float
     distance_error_m: float
@@ -53,19 +55,23 @@ def measure_generator(
     generator: Generator, training: Sequence[Sortie], held_out: Sequence[Sortie], airport: Airport, count: int
 ) -> tuple[GenerationScore, dict[str, list[Floats]]]:
     rng, began = np.random.default_rng(0), time.perf_counter()
-    plans = [any_flight(generator.routes, rng) for _ in range(count)]
+    plans = usual_mix(generator.routes, rng, count)
     flown = generator.fly(plans, rng)
     seconds = time.perf_counter() - began
     made = {
         name: [
             to_airport_frame(path, airport, plan[0].runway) for path, plan in zip(paths, plans, strict=True)
         ]
-        for name, paths in ((GENERATED, flown), (TEXTBOOK, map(textbook, plans)))
+        for name, paths in (
+            (GENERATED, flown),
+            (UNAIDED, generator.fly(plans, rng, aided=False)),
+            (TEXTBOOK, map(textbook, plans)),
+        )
     }
     real = {TRAINING: [s.path_m for s in training], HELD_OUT: [s.path_m for s in held_out]}
     # Only the recordings are smoothed, to take out the receiver's noise.
     steady = made | {name: [smoothed(path)[:, :3] for path in paths] for name, paths in real.items()}
-    limits, sets = fidelity.limits_of(steady[TRAINING]), []
+    limits, sets = envelope.limits_of(steady[TRAINING]), []
     for name, paths in (made | real).items():
         likeness = None if name == HELD_OUT else fidelity.likeness(paths, real[HELD_OUT], airport)
         nearest = None
@@ -73,7 +79,7 @@ def measure_generator(
             closest, usual = np.percentile(fidelity.nearest_m(paths, real[TRAINING]), (5, 50)).tolist()
             nearest = closest, usual
         sets.append(
-            SetScore(name, len(paths), likeness, nearest, fidelity.share_within(steady[name], limits))
+            SetScore(name, len(paths), likeness, nearest, float(envelope.within(steady[name], limits).mean()))
         )
     orders = [
         Order(p.runway, p.ends, p.cells, p.duration_s, p.departure_h, distance_m(p.states))
@@ -83,7 +89,7 @@ def measure_generator(
     ]
     ways: list[tuple[ConditionSet, bool]] = [*((name, True) for name in CONDITION_SETS), ("short", False)]
     control = [_control(generator, orders, *way) for way in ways if orders]
-    named_limits = dict(zip(fidelity.EXTREMES, limits.tolist(), strict=True))
+    named_limits = dict(zip(envelope.EXTREMES, limits.tolist(), strict=True))
     return GenerationScore(sets, control, named_limits, seconds), made | real
 
 
@@ -100,7 +106,7 @@ def generation_tables(score: GenerationScore) -> list[Table]:
     ]
     control = [
         [
-            one.conditions + ", unsteered" * (not one.steered),
+            one.conditions + ", unaided" * (not one.aided),
             *(f"{share:.1%}" for share in (one.origin_hit, one.destination_hit)),
             f"{one.distance_error_m:.0f}",
             f"{one.speed_error_mps:.2f}",
@@ -123,14 +129,10 @@ def generation_tables(score: GenerationScore) -> list[Table]:
     ]
 
 
-def _control(
-    generator: Generator, orders: Sequence[Order], conditions: ConditionSet, steered: bool
-) -> Control:
-    paths = generator.fly(
-        [[order] for order in orders], np.random.default_rng(0), conditions, steered=steered
-    )
+def _control(generator: Generator, orders: Sequence[Order], conditions: ConditionSet, aided: bool) -> Control:
+    paths = generator.fly([[order] for order in orders], np.random.default_rng(0), conditions, aided=aided)
     ends = cell_of(np.array([path[[0, -1]] for path in paths]))
     origin, destination = (ends == [order.cells for order in orders]).all(axis=2).mean(axis=0).tolist()
     error_m = np.abs([distance_m(path) - order.distance_m for path, order in zip(paths, orders, strict=True)])
     speed_error = error_m / [order.duration_s for order in orders]
-    return Control(conditions, steered, origin, destination, float(error_m.mean()), float(speed_error.mean()))
+    return Control(conditions, aided, origin, destination, float(error_m.mean()), float(speed_error.mean()))

@@ -18,11 +18,12 @@ def render(
     title: str, notes: Sequence[str], tables: Sequence[Table], plots: Sequence[tuple[str, Figure]]
 ) -> str:
     template = jinja2.Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
-    images = [(caption, _svg(figure)) for caption, figure in plots]
+    images = [(caption, as_svg(figure)) for caption, figure in plots]
     return template.render(title=title, notes=notes, tables=tables, images=images)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
+    """In base 64."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
     return base64.b64encode(buffer.getvalue()).decode()

@@ -14,7 +14,7 @@ from advisor.synthetic.catalogue import ENCOUNTERS
 from advisor.synthetic.faults import Faults
 from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.generator import Generator
-from advisor.synthetic.itineraries import any_flight
+from advisor.synthetic.itineraries import usual_mix
 from advisor.synthetic.pieces import to_airport_frame
 from advisor.synthetic.staging import Staged, stage, stage_any
 from advisor.synthetic.streams import COUNTER_START_S
@@ -128,7 +128,7 @@ class Stress:
         flights: list[SyntheticFlight] = []
         due_s: list[int | None] = [None] * aircraft
         while due_s:
-            plans = [any_flight(self._generator.routes, rng, runway) for _ in due_s]
+            plans = usual_mix(self._generator.routes, rng, len(due_s), runway)
             paths, waiting, due_s = self._generator.fly(plans, rng), due_s, []
             for path_m, start_s in zip(paths, waiting, strict=True):
                 # The first are already under way; each later one replaces one that has ended.

@@ -12,9 +12,8 @@ from advisor.feeds.parser import Heartbeat
 
 _FRAME = r"[0-9a-f]{28}|[0-9a-f]{14}"
 _AVR = re.compile(rf"(?:\*|@([0-9a-f]{{12}}))({_FRAME}|[0-9a-f]{{4}});", re.IGNORECASE)
-_ROW = re.compile(
-    rf'"?(\d+(?:[.,]\d+)?(?:e\+?\d+)?)"?\s*[,;\t]\s*"?({_FRAME})"?\s*(?:[,;\t].*)?', re.IGNORECASE
-)
+_TIME = r"\d+(?:[.,]\d+)?(?:e\+?\d+)?|\d{4}-\d\d-\d\d[T ][\d:.+Z-]{5,32}"
+_ROW = re.compile(rf'"?({_TIME})"?\s*[,;\t]\s*"?({_FRAME})"?\s*(?:[,;\t].*)?', re.IGNORECASE)
 
 
 def read_avr(line: str) -> Frame | Heartbeat | None:
@@ -34,6 +33,6 @@ def read_hex_row(line: str) -> Frame:
 
 def read_json_frame(line: str) -> Frame:
     match orjson.loads(line):
-        case {"timestamp": int() | float() as time_s, "frame": str(frame)}:
-            return read_hex_row(f"{time_s},{frame}")
+        case {"timestamp": time, "frame": str(frame)} | {"timestamp": time, "hex": str(frame)}:
+            return read_hex_row(f"{time},{frame}")
     raise ValueError("not a frame")

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from dateutil import parser as date_parser
 
@@ -14,6 +15,7 @@ _GROUPED = re.compile(r"\d{1,3}([,.\s'\u2019]\d{3})+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _LATEST_TIME_S = 2**33
 MAX_CALLSIGN = 16
+_T = TypeVar("_T")
 
 
 def number(text: str, what: str, low: float, high: float) -> float:
@@ -24,6 +26,21 @@ def number(text: str, what: str, low: float, high: float) -> float:
     if not low <= value <= high:
         raise ValueError(f"{what} {text} is outside {low:.0f} to {high:.0f}")
     return value
+
+
+def place(lat: str, lon: str) -> tuple[float, float]:
+    return number(lat, "latitude", -90, 90), number(lon, "longitude", -180, 180)
+
+
+def as_text(entry: object) -> dict[str, str]:
+    """The values of a JSON object. A missing key and a null both mean unknown."""
+    items = entry.items() if isinstance(entry, dict) else ()
+    return {str(key): str(value).strip() for key, value in items if value is not None}
+
+
+def inert(cell: _T) -> _T | str:
+    """For writing: text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def altitude_m(feet: str) -> float | None:

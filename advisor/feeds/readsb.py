@@ -1,28 +1,99 @@
-"""Positions as JSON lines, one aircraft a line, with the names that readsb uses."""
+"""The JSON of readsb and dump1090: one aircraft's position, aircraft.json, and an aircraft's trace."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
 from advisor.domain.messages import Report
 from advisor.feeds import fields
 
+_GEOMETRIC = 8
+# `now` and `seen_pos` are each rounded, so a repeated position's time wobbles by up to this.
+_SAME_MOMENT_S = 0.25
+
 
 def read_position(line: str) -> Report | None:
     match orjson.loads(line):
-        case {"now": _, "hex": str()} as entry:
-            # A missing key and a null both mean unknown.
-            text = {key: str(value).strip() for key, value in entry.items() if value is not None}
+        case {"now": now, "hex": str()} as entry:
+            return _report(fields.as_text(entry), fields.time_s(str(now)))
+    raise ValueError("not an aircraft")
+
+
+class Snapshots:
+    """Successive aircraft.json. Each repeats a position for up to a minute; this gives it once."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.now_s = -1.0
+        self._given: dict[str, Report] = {}
+
+    def read(self, document: Any) -> list[Report]:
+        match document:
+            case {"now": now, "aircraft": list(entries)}:
+                now_s = fields.time_s(str(now))
+            case _:
+                raise ValueError("not aircraft.json")
+        # A file that is still served after its receiver has died is no sign of life.
+        if now_s == self.now_s:
+            return []
+        self.now_s, before, self._given, new = now_s, self._given, {}, []
+        for entry in entries:
+            try:
+                report = _report(fields.as_text(entry), now_s)
+            except ValueError:
+                self.counts["garbage"] += 1
+                continue
+            if report:
+                last = self._given[report.id] = before.get(report.id, report)
+                if last is report or abs(report.time_s - last.time_s) > _SAME_MOMENT_S:
+                    self._given[report.id] = report
+                    new.append(report)
+        self.counts["messages" if new else "heartbeats"] += len(new) or 1
+        return sorted(new, key=lambda report: report.time_s)
+
+
+def read_trace(document: Any, drops: Counter[str]) -> Iterator[Report]:
+    match document:
+        case {"icao": str(id), "timestamp": began, "trace": list(rows)}:
+            id, began_s, callsign = fields.address(id), fields.time_s(str(began)), None
         case _:
-            raise ValueError("not an aircraft")
+            raise ValueError("not a readsb trace")
+    for row in rows:
+        try:
+            cells = fields.as_text(dict(enumerate(row if isinstance(row, list) else ())))
+            details = fields.as_text(row[8]) if "8" in cells else {}
+            callsign, on_ground = (
+                fields.callsign(details.get("flight", "")) or callsign,
+                cells.get("3") == "ground",
+            )
+            alt_m = None if on_ground else fields.altitude_m(cells.get("3", ""))
+            geometric = int(fields.number(cells.get("6", "0"), "flags", 0, 2**31)) & _GEOMETRIC
+            yield Report(
+                began_s + fields.number(cells.get("0", ""), "offset", 0, 10**7),
+                id,
+                *fields.place(cells.get("1", ""), cells.get("2", "")),
+                None if geometric else alt_m,
+                alt_m if geometric else fields.altitude_m(cells.get("10", "")),
+                on_ground,
+                callsign,
+            )
+        except ValueError:
+            drops["garbage"] += 1
+
+
+def _report(text: dict[str, str], now_s: float) -> Report | None:
     if "lat" not in text or "lon" not in text:
         return None
-    on_ground = text.get("alt_baro", "").lower() == "ground"
+    # Old builds say `altitude`.
+    altitude = text.get("alt_baro", text.get("altitude", "")).lower()
     return Report(
-        fields.time_s(text.get("now", "")) - fields.number(text.get("seen_pos", "0"), "seen_pos", 0, 3600),
-        fields.address(text["hex"]),
-        fields.number(text["lat"], "latitude", -90, 90),
-        fields.number(text["lon"], "longitude", -180, 180),
-        pressure_alt_m=None if on_ground else fields.altitude_m(text.get("alt_baro", "")),
+        now_s - fields.number(text.get("seen_pos", "0"), "seen_pos", 0, 3600),
+        fields.address(text.get("hex", "")),
+        *fields.place(text["lat"], text["lon"]),
+        pressure_alt_m=None if altitude == "ground" else fields.altitude_m(altitude),
         gnss_alt_m=fields.altitude_m(text.get("alt_geom", "")),
-        on_ground=on_ground,
+        on_ground=altitude == "ground",
         callsign=fields.callsign(text.get("flight", "")),
     )

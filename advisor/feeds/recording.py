@@ -1,45 +1,35 @@
-"""Works out what a file is, and reads it as messages in time order."""
+"""Works out what a file is, and reads it as messages in time order, or as ticks."""
 
 import csv
-import gzip
-import io
 import math
-import zlib
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import IO
 
 import structlog
 
 from advisor.domain.errors import AdvisorError
-from advisor.domain.messages import Message, Report, Source
-from advisor.feeds import avr, track_csv, trajair
+from advisor.domain.messages import Message, Report, Source, Tick
+from advisor.feeds import files, formats, journal, table, trajair
 from advisor.feeds.beast import BeastParser
-from advisor.feeds.parser import LineParser, LineReader
-from advisor.feeds.readsb import read_position
-from advisor.feeds.sbs import read_sbs
+from advisor.feeds.documents import read_documents
+from advisor.feeds.gdl90 import Gdl90Parser
+from advisor.feeds.parser import LineParser
+from advisor.feeds.readsb import Snapshots, read_trace
+from advisor.feeds.sorting import TimeOrder
+from advisor.feeds.ticks import into_ticks
 from advisor.feeds.timeline import Timeline
 
 log = structlog.get_logger()
 
 SYNTHETIC_MARK = "# synthetic"
-FORMATS = "Beast, AVR, SBS, timestamp,hex rows, JSON lines of frames or positions, track CSV or TrajAir"
-_LINE_FORMATS: dict[str, LineReader] = {
-    "avr": avr.read_avr,
-    "sbs": read_sbs,
-    "hex": avr.read_hex_row,
-    "json": avr.read_json_frame,
-    "positions": read_position,
-}
-_HEAD_BYTES = 65_536
-_MAX_LINE_CHARACTERS = 65_536
 _BAD_ROWS_TO_NAME = 5
 # An aircraft broadcasts two positions a second.
 _MAX_PLACES_AT_ONE_TIME = 5
+_ROWS_TO_CHECK_TIMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +37,8 @@ class ReadOptions:
     rate_hz: float | None = None  # messages a second, for a file without time stamps
     split: trajair.Split = "all"
     keep_interpolated: bool = False
+    # Of the daemon's own recordings, only the ticks from the first of these times and before the second.
+    span_s: tuple[float, float] = (-math.inf, math.inf)
 
 
 class Recording:
@@ -55,17 +47,29 @@ class Recording:
     def __init__(self, path: Path, options: ReadOptions | None = None) -> None:
         self.path, self._options = path, options or ReadOptions()
         self.drops: Counter[str] = Counter()
-        head = b"" if path.is_dir() else self._read_head()
-        lines = head.decode("utf-8-sig", "replace").splitlines()
-        self.format = self._recognise(head, lines)
-        marked = head.removeprefix(b"\xef\xbb\xbf").lower().startswith(SYNTHETIC_MARK.encode())
+        self.source: Source = "replay"
+        self.airport: str | None = None
+        self._files = sorted(path.rglob("trace_*.json*")) if path.is_dir() else [path]
+        if path.is_dir():
+            self.format = "trace" if self._files else "trajair"
+            return
+        head = files.read_head(path)
+        self.format, lines = (
+            self._recognise(head),
+            head.decode("utf-8-sig", "replace").splitlines(keepends=True),
+        )
+        marked = "".join(lines[:1]).lower().startswith(SYNTHETIC_MARK)
         if self.format == "tracks":
-            marked |= any(row.get("source", "").lower() == "synthetic" for _, row in self._rows(iter(lines)))
-        self.source: Source = "synthetic" if marked else "replay"
+            marked |= any(row.get("source", "").lower() == "synthetic" for _, row in self._rows(lines))
+        if header := self.format == "journal" and journal.read_header(lines[0]):
+            if header.recording > journal.VERSION:
+                raise AdvisorError(f"{path}: recording format {header.recording} needs a newer release")
+            self.airport, marked = header.airport, header.source == "synthetic"
+        self.source = "synthetic" if marked else "replay"
 
     @property
     def has_frames(self) -> bool:
-        return self.format in ("beast", "avr", "hex", "json")
+        return self.format in ("beast", "avr", "hex", "json", "journal")
 
     @property
     def is_trajair(self) -> bool:
@@ -73,114 +77,109 @@ class Recording:
 
     def check(self) -> None:
         """Raises now, before any output is opened, what reading the first message would raise."""
-        if next(iter(self), None) is None:
+        # That the daemon heard nothing all day is worth knowing too.
+        if self.format != "journal" and next(iter(self), None) is None:
             raise AdvisorError(f"{self.path}: it holds no message from an aircraft")
 
+    def ticks(self) -> Iterator[Tick]:
+        if self.format != "journal":
+            return into_ticks(self)
+        self.drops.clear()
+        first_s, end_s = self._options.span_s
+        recorded = journal.read_ticks(files.read_lines(self.path, files.MAX_DOCUMENT_BYTES), self.drops)
+        return (tick for tick in recorded if first_s <= tick.time_s < end_s)
+
     def __iter__(self) -> Iterator[Message]:
-        if self.format == "tracks":
-            yield from self._tracks
+        if self.format in (*formats.DIALECTS, "trace", "aircraft.json", "positions"):
+            yield from self._sorted
             return
         self.drops.clear()
-        if self.is_trajair:
+        if self.format == "journal":
+            yield from chain.from_iterable(tick.messages for tick in self.ticks())
+        elif self.is_trajair:
             for scene in self.trajair_scenes():
                 yield from scene.reports(keep_interpolated=self._options.keep_interpolated)
         else:
             yield from Timeline(self.path, self._options.rate_hz).stamp(self._read_stream())
 
-    def _recognise(self, head: bytes, lines: list[str]) -> str:
-        if self.path.is_dir() or head.startswith(b"PK\x03\x04"):
-            return "trajair"
+    def trajair_scenes(self) -> Iterator[trajair.TrajAirScene]:
+        if self.format == "trajair":
+            yield from trajair.read_scenes(self.path, self._options.split, self.drops)
+        elif scene := trajair.scene_from_lines(files.read_lines(self.path), self.drops):
+            yield scene
+
+    def _recognise(self, head: bytes) -> str:
         if not head.strip():
             raise AdvisorError(f"{self.path}: the file is empty")
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise AdvisorError(f"{self.path}: the text is UTF-16; save it as UTF-8")
-        beast = BeastParser()
-        # Any binary file holds a few records by chance, but in Beast they fill it.
-        if len(beast.feed(head)) + beast.counts["heartbeats"] > len(head) / 400:
-            return "beast"
-        if any(track_csv.header_of(line) for line in lines[:50]):
-            return "tracks"
-        votes = Counter({"trajair scene": sum(trajair.parse_row(line) is not None for line in lines)})
-        for name, read_line in _LINE_FORMATS.items():
-            parser = LineParser(read_line)
-            for line in lines:
-                parser.read(line)
-            votes[name] = parser.counts["messages"]
-        name, count = votes.most_common(1)[0]
-        if not count:
-            raise AdvisorError(f"{self.path}: unknown format; expected {FORMATS}")
+        if not (name := formats.recognise(head)):
+            raise AdvisorError(f"{self.path}: unknown format; expected {formats.KNOWN}")
         return name
 
-    @contextmanager
-    def _open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
-        try:
-            with self.path.open("rb") as file:
-                if not file.seekable():
-                    raise AdvisorError(f"{self.path}: a pipe cannot be read twice; save it to a file")
-                yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        except EOFError:
-            log.warning("the compressed file is cut off; using what came before", file=str(self.path))
-        except (OSError, zlib.error) as error:
-            raise AdvisorError(f"{self.path}: {getattr(error, 'strerror', None) or error}") from error
-
-    def _chunks(self) -> Iterator[bytes]:
-        with self._open() as file:
-            assert isinstance(file, io.BufferedIOBase)
-            yield from iter(lambda: file.read1(_HEAD_BYTES), b"")
-
-    def _read_head(self) -> bytes:
-        head = b""
-        for chunk in self._chunks():
-            head += chunk
-            if len(head) >= _HEAD_BYTES:
-                break
-        return head
-
-    def _lines(self) -> Iterator[str]:
-        with self._open() as file:
-            text = io.TextIOWrapper(file, "utf-8-sig", "replace")
-            yield from iter(lambda: text.readline(_MAX_LINE_CHARACTERS), "")
-
     def _read_stream(self) -> Iterator[Message]:
-        parser = BeastParser() if self.format == "beast" else LineParser(_LINE_FORMATS[self.format])
-        if isinstance(parser, LineParser):
-            lines = (line for line in self._lines() if line.strip()[:1] not in ("", "#"))
+        if self.format in formats.LINE_FORMATS:
+            parser = LineParser(formats.LINE_FORMATS[self.format])
+            lines = (line for line in files.read_lines(self.path) if line.strip()[:1] not in ("", "#"))
             yield from filter(None, map(parser.read, lines))
-        else:
-            for chunk in self._chunks():
-                yield from parser.feed(chunk)
-        self.drops["garbage"] += parser.counts["garbage"]
+            self.drops["garbage"] += parser.counts["garbage"]
+            return
+        binary = BeastParser() if self.format == "beast" else Gdl90Parser(timed=True)
+        for number, chunk in enumerate(files.read_chunks(self.path)):
+            yield from binary.feed(
+                chunk.partition(b"\n")[2] if not number and self.source == "synthetic" else chunk
+            )
+        yield from binary.finish() if isinstance(binary, Gdl90Parser) else ()
+        self.drops["garbage"] += binary.counts["garbage"]
 
-    def trajair_scenes(self) -> Iterator[trajair.TrajAirScene]:
-        if self.format == "trajair":
-            yield from trajair.read_scenes(self.path, self._options.split, self.drops)
-        elif scene := trajair.scene_from_lines(self._lines(), self.drops):
-            yield scene
+    @cached_property
+    def _sorted(self) -> TimeOrder:
+        """The formats whose rows may be in any order."""
+        if self.format == "positions":
+            return TimeOrder(self._read_stream())
+        if self.format not in formats.DIALECTS:
+            return TimeOrder(self._read_documents())
+        ordered = TimeOrder(self._read_table())
+        reports = (m for m in islice(ordered, _ROWS_TO_CHECK_TIMES) if isinstance(m, Report))
+        ids = [[r.id for r in group] for _, group in groupby(reports, lambda report: report.time_s)]
+        if sum(map(len, ids)) > _MAX_PLACES_AT_ONE_TIME * sum(len(set(group)) for group in ids):
+            raise AdvisorError(f"{self.path}: many positions share one time; were the seconds rounded away?")
+        return ordered
 
-    def _rows(self, lines: Iterator[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    def _read_documents(self) -> Iterator[Report]:
+        snapshots = Snapshots()
+        for path in self._files:
+            try:
+                for document in read_documents(path, self.drops):
+                    yield from (
+                        read_trace(document, self.drops)
+                        if self.format == "trace"
+                        else snapshots.read(document)
+                    )
+            except ValueError as error:
+                raise AdvisorError(f"{path}: {error}") from error
+        self.drops["garbage"] += snapshots.counts["garbage"]
+
+    def _rows(self, lines: Iterable[str]) -> Iterator[tuple[int, table.Row]]:
         try:
-            yield from track_csv.read_rows(lines)
+            yield from table.read_rows(lines, formats.DIALECTS[self.format])
         except (ValueError, csv.Error) as error:
             raise AdvisorError(f"{self.path}: {error}") from error
 
-    @cached_property
-    def _tracks(self) -> list[Report]:
-        """Held in memory, because the rows may be in any order."""
-        reports: list[Report] = []
-        problems: list[str] = []
-        for number, row in self._rows(self._lines()):
+    def _read_table(self) -> Iterator[Message]:
+        read, good, problems = formats.DIALECTS[self.format].new_reader(), 0, list[str]()
+        for number, row in self._rows(files.read_lines(self.path)):
             try:
-                reports.append(track_csv.to_report(row))
+                if not row:
+                    raise ValueError("the row's cells do not match the header's")
+                yield from read(row)
+                good += 1
             except ValueError as error:
                 self.drops["garbage"] += 1
                 if len(problems) < _BAD_ROWS_TO_NAME:
                     problems.append(f"{self.path}, line {number}: {error}")
         # A few bad rows are damage. Many are a misread column, and what is left would mislead.
-        if problems and (not reports or self.drops["garbage"] > max(1, math.ceil(len(reports) / 20))):
+        if problems and (not good or self.drops["garbage"] > max(1, math.ceil(good / 20))):
             raise AdvisorError(f"{problems[0]} ({self.drops['garbage']} unreadable rows)")
-        places = {(r.id, r.time_s, r.lat, r.lon) for r in reports}
-        if len(places) > _MAX_PLACES_AT_ONE_TIME * len({place[:2] for place in places}):
-            raise AdvisorError(f"{self.path}: many positions share one time; were the seconds rounded away?")
         for problem in problems:
             log.warning("row skipped", reason=problem)
-        return sorted(reports, key=lambda report: report.time_s)

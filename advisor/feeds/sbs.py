@@ -31,8 +31,7 @@ def read_sbs(line: str) -> Report | Identity | Heartbeat | None:
     return Report(
         time_s,
         id,
-        fields.number(lat, "latitude", -90, 90),
-        fields.number(lon, "longitude", -180, 180),
+        *fields.place(lat, lon),
         pressure_alt_m=None if geometric else alt_m,
         gnss_alt_m=alt_m if geometric else None,
         on_ground=cells[21:22] in (["-1"], ["1"]) or cells[1] == _SURFACE_POSITION,

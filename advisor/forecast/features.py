@@ -1,30 +1,33 @@
-"""Windows to network inputs, and network outputs to the runway frame. Training and serving share this."""
+"""Windows to network inputs, and network outputs to paths, in a `View`. Training and serving share this."""
 
 import numpy as np
 import torch
 
+from advisor.domain.airport import KBTP
 from advisor.domain.motion import WINDOW_S, Motion
 from advisor.domain.scene import Aircraft, Conditions
 from advisor.domain.units import Floats, Ints
+from advisor.forecast.view import View
 from advisor.nets.layers import rotate
 from advisor.nets.observation import Observation
 
 # Columns of the context table.
-FIELD_ALT, FIELD_ALT_OBSERVED, RUNWAY_FLOW, FOLLOWED_S, WIND_X, WIND_Y, WIND_KNOWN = range(7)
+FIELD_ALT, FIELD_ALT_OBSERVED, RUNWAY_FLOW, FOLLOWED_S, LENGTH, WIND_X, WIND_Y, WIND_KNOWN = range(8)
 _HISTORY_AGES_S = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 21, 24, 28, 32, 36, 39.0])
 # Slower than this, the track over the ground is noise.
 _MIN_HEADING_SPEED_MPS = 1.5
+_RECORDED_KM = 5.2
 _POSITION_WAVES_PER_KM = np.array([0.7, 1.5, 3.0])
 
 
-def context_row(aircraft: Aircraft, conditions: Conditions) -> tuple[float, ...]:
-    field = conditions.field_alt_m, conditions.field_alt_observed, conditions.runway_flow
-    wind = (*conditions.wind_mps, 1) if conditions.wind_mps else (0, 0, 0)
-    return *field, aircraft.followed_s, *wind
+def context_row(aircraft: Aircraft, conditions: Conditions, view: View) -> tuple[float, ...]:
+    field = conditions.field_alt_m, conditions.field_alt_observed, conditions.flows[view.runway]
+    wind = (*view.turned(np.array(conditions.wind_mps)), 1) if conditions.wind_mps else (0, 0, 0)
+    return *field, aircraft.followed_s, view.length_m, *wind
 
 
 def observe(
-    windows: Floats, motion: Motion, precedents: Floats, context: Floats, tick: Ints, centre_m: Floats
+    windows: Floats, motion: Motion, precedents: Floats, context: Floats, tick: Ints
 ) -> tuple[Observation, Floats]:
     """The network's view of N aircraft, and the (N, 3) positions that its paths start from."""
     origin, speed = motion.position_m.copy(), motion.speed_mps
@@ -49,11 +52,12 @@ def observe(
     own_steps = (steps[..., 0] + 1j * steps[..., 1]) * heading.conj()[:, None]
     precedent = np.nan_to_num(np.hstack([own_steps.real, own_steps.imag, steps[..., 2]]))
 
-    x, y = (origin[:, :2] - centre_m).T / 1000
+    x, y = origin[:, :2].T / 1000
     height = (origin[:, 2] - context[:, FIELD_ALT]) / 1000
     place = (x + 1j * y) * heading.conj()
     wind = (context[:, WIND_X] + 1j * context[:, WIND_Y]) / 4
     own_wind = wind * heading.conj()
+    other_length = 3 * np.log(context[:, LENGTH] / KBTP.runway_length_m)
     waves = np.hstack([x[:, None] * _POSITION_WAVES_PER_KM, y[:, None] * _POSITION_WAVES_PER_KM])
     features = np.column_stack(
         [
@@ -69,6 +73,7 @@ def observe(
             *(height * 6 - 1, np.tanh(height * 15), alt_known, context[:, FIELD_ALT_OBSERVED]),
             *(context[:, RUNWAY_FLOW], context[:, RUNWAY_FLOW] * heading.real),
             *(wind.real, wind.imag, own_wind.real, own_wind.imag, context[:, WIND_KNOWN]),
+            *(other_length, np.tanh(10 * other_length) ** 2, (np.hypot(x, y) - _RECORDED_KM).clip(0, 1.5)),
         ]
     ).clip(-8, 8)
     position, direction = np.column_stack([x, y, height]), np.column_stack([heading.real, heading.imag])
@@ -76,7 +81,7 @@ def observe(
     return Observation(inputs, where, facing, torch.from_numpy(tick)), origin
 
 
-def to_runway_frame(paths_km: torch.Tensor, seen: Observation, origin_m: Floats) -> Floats:
+def to_paths_m(paths_km: torch.Tensor, seen: Observation, origin_m: Floats) -> Floats:
     """(N, K, steps, 3) in the own frame to (N, K, 1 + steps, 3) metres, starting at the aircraft."""
     offsets_m = rotate(paths_km, seen.heading).cpu().double().numpy() * 1000
     return np.pad(offsets_m, ((0, 0), (0, 0), (1, 0), (0, 0))) + origin_m[:, None, None]

@@ -61,12 +61,9 @@ def flyable(
     return np.stack([paths_m[..., :1, 0] + moved_m.real, paths_m[..., :1, 1] + moved_m.imag, alt_m], axis=-1)
 
 
-def keep_pace(paths_m: Floats, probabilities: Floats, centre_m: Floats, radius_m: float) -> Floats:
-    """Likely paths that leave the trained airspace fly on. TrajAir parks departures at its edge."""
-    steps_m, out_m = (
-        np.diff(paths_m, axis=2),
-        np.hypot(*(paths_m[..., axis] - centre_m[axis] for axis in (0, 1))),
-    )
+def keep_pace(paths_m: Floats, probabilities: Floats, radius_m: float) -> Floats:
+    """Likely paths that leave the recorded airspace fly on. TrajAir parks departures at its edge."""
+    steps_m, out_m = np.diff(paths_m, axis=2), np.hypot(paths_m[..., 0], paths_m[..., 1])
     leaving = (out_m[..., 1:] > radius_m - _EDGE_M) & (out_m[..., 1:] > out_m[..., :-1])
     leaving &= probabilities[..., None] > _LIKELY
     if not leaving.any():

@@ -17,10 +17,13 @@ from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
 from advisor.forecast.flyable import flyable, keep_pace
 from advisor.forecast.kinematic import KinematicForecaster
+from advisor.forecast.view import into_view, out_of_view, view_for
 from advisor.nets.checkpoint import Checkpoint
 from advisor.nets.folder import CheckpointError
 from advisor.nets.goodflight import Predictor
 from advisor.nets.observation import PATH_STEPS
+
+_HOVER_MPS, _HOVER_FRESH_S = 15.0, 5.0
 
 
 def pick_device(name: str) -> torch.device:
@@ -32,10 +35,12 @@ def pick_device(name: str) -> torch.device:
 class LearnedForecaster:
     name = "goodflight"
 
-    def __init__(self, folder: Path, airport: Airport, device: str = "auto", *, plain: bool = False) -> None:
+    def __init__(
+        self, folder: Path | Checkpoint, airport: Airport, device: str = "auto", *, plain: bool = False
+    ) -> None:
         """`plain` is the untuned baseline: ten guided steps, float32, eager."""
         try:
-            self._model = Checkpoint.load(folder)
+            self._model = folder if isinstance(folder, Checkpoint) else Checkpoint.load(folder)
         except CheckpointError as error:
             raise AdvisorError(str(error)) from error
         self._airport = airport
@@ -47,7 +52,7 @@ class LearnedForecaster:
 
     @property
     def knows_airport(self) -> bool:
-        return self._model.airspace.airport == self._airport.icao
+        return self._model.airspace.airport in (None, self._airport.icao)
 
     def forecast(self, scene: Scene) -> list[Forecast]:
         inside = [aircraft for aircraft in scene.aircraft if self._covers(aircraft)]
@@ -62,19 +67,37 @@ class LearnedForecaster:
             self.knows_airport
             and math.dist(heard_at_m, self._airport.centre_m) <= airspace.radius_m
             and aircraft.speed_mps <= airspace.max_speed_mps
-            and (aircraft.on_ground if math.isnan(alt_m) else alt_m <= airspace.ceiling_m)
+            # All that it has seen of so slow an aircraft is taxiing.
+            and not (
+                aircraft.has_flown and aircraft.speed_mps < _HOVER_MPS and aircraft.age_s < _HOVER_FRESH_S
+            )
+            and (
+                aircraft.on_ground
+                if math.isnan(alt_m)
+                else alt_m - self._airport.elevation_m <= airspace.ceiling_m
+            )
         )
 
     def _predict(self, aircraft: Sequence[Aircraft], conditions: Conditions) -> list[Forecast]:
+        views = [view_for(a, conditions, self._airport) for a in aircraft]
+        frames = np.array([view.frame for view in views])
         states = ((a.position_m, a.velocity_mps, a.turn_radps, a.age_s) for a in aircraft)
-        motion = Motion(*map(np.array, zip(*states, strict=True)))
+        position_m, velocity_mps, turn_radps, age_s = map(np.array, zip(*states, strict=True))
+        motion = Motion(
+            into_view(position_m, frames),
+            into_view(velocity_mps, frames * (0, 0, 1, 1, 1)),
+            turn_radps * frames[:, -1],
+            age_s,
+        )
+        windows = np.stack([a.window for a in aircraft])
+        windows[..., 1:] = into_view(windows[..., 1:], frames)
         seen, origin_m = features.observe(
-            np.stack([a.window for a in aircraft]),
+            windows,
             motion,
-            np.stack([a.precedent_m for a in aircraft]),
-            np.array([features.context_row(a, conditions) for a in aircraft]),
-            np.zeros(len(aircraft), np.int64),
-            self._airport.centre_m,
+            into_view(np.stack([a.precedent_m for a in aircraft]), frames),
+            np.array([features.context_row(a, conditions, v) for a, v in zip(aircraft, views, strict=True)]),
+            # Only aircraft that are seen in one frame can be compared with each other.
+            np.array([views.index(view) for view in views]),
         )
         seen, network = seen.to(self._device), self._model.network
         noise = torch.stack([_noise(a.id, network.architecture.goals) for a in aircraft])
@@ -82,9 +105,10 @@ class LearnedForecaster:
         if not math.isfinite(sum(output.sum().item() for output in outputs)):
             raise FloatingPointError("the model gave a value that is not a number")
         joint, unaware = (probabilities.cpu().double().numpy() for probabilities in outputs[1:])
-        paths_m = features.to_runway_frame(outputs.paths, seen, origin_m)
-        paths_m = keep_pace(paths_m, joint, self._airport.centre_m, self._model.airspace.radius_m)
+        paths_m = features.to_paths_m(outputs.paths, seen, origin_m)
+        paths_m = keep_pace(paths_m, joint, self._model.airspace.edge_m)
         paths_m = flyable(paths_m, motion.velocity_mps, conditions.field_alt_m, conditions.field_alt_observed)
+        paths_m = out_of_view(paths_m, frames)
         return [
             Forecast(a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i])
             for i, a in enumerate(aircraft)

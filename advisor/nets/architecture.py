@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Architecture:
-    features: int = 121
+    # A network reads this many, from the first. The last three tell other fields from KBTP.
+    features: int = 124
     # Goals beyond the number of candidates are cropped.
     goals: int = 20
     candidates: int = 20

@@ -8,16 +8,17 @@ from advisor.nets.architecture import Architecture, Sampling
 from advisor.nets.folder import halved, open_folder, save_folder
 from advisor.nets.goodflight import GooDFlight
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
 class Airspace:
-    """Where the training data lay."""
+    """Where the model applies."""
 
-    airport: str
+    airport: str | None  # None for any
     radius_m: float  # from the runway's centre
-    ceiling_m: float  # pressure altitude
+    edge_m: float  # where the recordings ended
+    ceiling_m: float  # above the field
     max_speed_mps: float
 
 
@@ -27,12 +28,15 @@ class Checkpoint:
     sampling: Sampling
     airspace: Airspace
     training: dict[str, Any]
+    # By kind of alert, how often a conflict follows; see conflicts.calibration.
+    calibration: dict[str, list[float]] | None = None
 
     def save(self, folder: Path) -> None:
         description = {
             "architecture": asdict(self.network.architecture),
             "sampling": asdict(self.sampling),
             "airspace": asdict(self.airspace),
+            "calibration": self.calibration,
             "training": self.training,
         }
         save_folder(folder, "goodflight", FORMAT_VERSION, halved(self.network), description)
@@ -42,10 +46,12 @@ class Checkpoint:
         with open_folder(folder, "goodflight", FORMAT_VERSION) as (manifest, tensors):
             if manifest["format"] == 1:
                 manifest = _from_format_1(manifest)
+            if manifest["format"] == 2:
+                manifest = _from_format_2(manifest)
             network = GooDFlight(Architecture(**manifest["architecture"]))
             network.load_state_dict(tensors)
             sampling, airspace = Sampling(**manifest["sampling"]), Airspace(**manifest["airspace"])
-            return cls(network.eval(), sampling, airspace, manifest["training"])
+            return cls(network.eval(), sampling, airspace, manifest["training"], manifest["calibration"])
 
 
 def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -57,3 +63,10 @@ def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
         "architecture": {**absent, "path_tokens": 1, **manifest["architecture"]},
         "sampling": {"central_first": False, **manifest["sampling"]},
     }
+
+
+def _from_format_2(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 knew KBTP alone, and gave its ceiling as a pressure altitude."""
+    old, kbtp_elevation_m = manifest["airspace"], 380.39
+    airspace = {**old, "edge_m": old["radius_m"], "ceiling_m": old["ceiling_m"] - kbtp_elevation_m}
+    return {**manifest, "format": 3, "airspace": airspace, "calibration": None}

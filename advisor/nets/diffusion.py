@@ -21,6 +21,7 @@ class PathGenerator(nn.Module):
     def __init__(self, a: Architecture) -> None:
         super().__init__()
         width, piece = a.path_width, 3 * PATH_STEPS // a.path_tokens
+        self._features = a.features
         self._shared, self._tokens = a.shared_encoder, a.path_tokens
         self.encoder = (
             nn.Linear(a.goal_width, width)
@@ -34,7 +35,7 @@ class PathGenerator(nn.Module):
 
     def encode(self, seen: Observation, goal_encoding: Tensor) -> Tensor:
         """The context (N, W), which serves every candidate and every step."""
-        context = self.encoder(goal_encoding if self._shared else seen.features)
+        context = self.encoder(goal_encoding if self._shared else seen.features[:, : self._features])
         return context + self.attention(seen) if self.attention else context
 
     def forward(

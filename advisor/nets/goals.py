@@ -34,6 +34,7 @@ class Goals(NamedTuple):
 class GoalEstimator(nn.Module):
     def __init__(self, a: Architecture) -> None:
         super().__init__()
+        self._features = a.features
         self.encoder = nn.Sequential(
             nn.Linear(a.features, a.goal_width), ResidualMlp(a.goal_width, a.goal_depth)
         )
@@ -44,7 +45,7 @@ class GoalEstimator(nn.Module):
         self.sampler = MixtureSampler(a) if a.components else None
 
     def forward(self, seen: Observation) -> Goals:
-        hidden = self.encoder(seen.features)
+        hidden = self.encoder(seen.features[:, : self._features])
         own, shift, pull = (
             self.waypoints(hidden).float().view(len(hidden), -1, WAYPOINTS, 7).split([3, 2, 2], -1)
         )

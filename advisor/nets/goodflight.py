@@ -29,6 +29,16 @@ class GooDFlight(nn.Module):
         self.cropper = GoalCropper(architecture)
         self.generator = PathGenerator(architecture)
 
+    def take_over(self, other: "GooDFlight") -> None:
+        """Copies its weights. Inputs that it does not have begin with no say."""
+        own = self.state_dict()
+        self.load_state_dict(
+            {
+                name: nn.functional.pad(weight, (0, own[name].shape[-1] - weight.shape[-1]))
+                for name, weight in other.state_dict().items()
+            }
+        )
+
     def keep(self, worth: Tensor) -> Tensor:
         """The numbers (N, K) of the goals that survive cropping, in their own order."""
         return worth.topk(self.architecture.candidates).indices.sort().values

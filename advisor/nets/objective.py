@@ -38,6 +38,8 @@ class Targets(NamedTuple):
     complete: Tensor
     # (N,) undoes the preference with which the example was drawn, so that probabilities stay true.
     importance: Tensor
+    # (N,) 0 where the example was moved to an airport that the teachers know nothing of.
+    at_home: Tensor
 
 
 class Lesson(NamedTuple):
@@ -96,7 +98,8 @@ def loss(
     total = total + _SCORE_WEIGHT * score_loss * ((trust[:, 0] > 0) * weights).sum(-1) * targets.importance
 
     if lesson:
-        total = (1 - _LESSON_SHARE) * total + _LESSON_SHARE * _lesson_loss(goals, lesson)
+        share = _LESSON_SHARE * targets.at_home
+        total = (1 - share) * total + share * _lesson_loss(goals, lesson)
 
     best = goals.routes[torch.arange(len(kept), device=device), kept.gather(1, nearest.argmax(1, True))[:, 0]]
     context = network.generator.encode(seen, goals.hidden)

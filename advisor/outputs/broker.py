@@ -25,6 +25,7 @@ class Broker:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     tls: ssl.SSLContext | None = None
+    home_assistant: bool = False
 
     @classmethod
     def from_url(

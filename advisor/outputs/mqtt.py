@@ -9,6 +9,7 @@ import aiomqtt
 import structlog
 
 from advisor.domain.network import back_off_s
+from advisor.outputs import home_assistant
 from advisor.outputs.broker import Broker
 from advisor.outputs.outbox import Outbox
 from advisor.outputs.wire import Publication, Wire
@@ -47,7 +48,7 @@ class MqttPublisher:
                     self.connected, self.problem, failures = True, None, 0
                     log.info("broker connected", broker=str(self.broker), topics=f"{self._wire.prefix}/#")
                     try:
-                        await self._pump(client)
+                        await self._converse(client)
                     finally:
                         # Leaving the client is a clean disconnect, after which the broker sends no will.
                         with suppress(aiomqtt.MqttError):
@@ -65,6 +66,24 @@ class MqttPublisher:
                 self._settled.set()
             await asyncio.sleep(back_off_s(failures))
             failures += 1
+
+    async def _converse(self, client: aiomqtt.Client) -> None:
+        # A test must not sound an alarm in anyone's home.
+        if not (self.broker.home_assistant and self._wire.source == "live"):
+            return await self._pump(client)
+        await client.subscribe(home_assistant.BIRTH_TOPIC)
+        self.send(home_assistant.discovery(self._wire))
+        listening = asyncio.create_task(self._greet_home_assistant(client))
+        try:
+            await self._pump(client)
+        finally:
+            listening.cancel()
+
+    async def _greet_home_assistant(self, client: aiomqtt.Client) -> None:
+        with suppress(aiomqtt.MqttError):
+            async for message in client.messages:
+                if message.payload == b"online":
+                    self.send(home_assistant.discovery(self._wire))
 
     async def _pump(self, client: aiomqtt.Client) -> None:
         status_due_s = 0.0

@@ -1,43 +1,65 @@
-"""The broker and the JSON lines file as one destination."""
+"""The broker, the JSON lines file and every sink, as one destination."""
 
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
+from advisor.domain.advisory import Advisory
+from advisor.domain.messages import Tick
 from advisor.outputs.broker import Broker
 from advisor.outputs.jsonl import JsonlWriter
 from advisor.outputs.mqtt import MqttPublisher
+from advisor.outputs.sink import Sink
 from advisor.outputs.wire import Publication, Wire
 
 _FAREWELL_S = 3
 
 
 class Outlets:
-    def __init__(self, wire: Wire, broker: Broker | None, jsonl: JsonlWriter | None) -> None:
-        self.wire, self.jsonl = wire, jsonl
+    def __init__(
+        self, wire: Wire, broker: Broker | None, jsonl: JsonlWriter | None, sinks: Sequence[Sink] = ()
+    ) -> None:
+        self.wire, self.jsonl, self._sinks = wire, jsonl, sinks
         self.mqtt = MqttPublisher(broker, wire) if broker else None
         self._all = [outlet for outlet in (self.mqtt, jsonl) if outlet]
 
     @property
     def problems(self) -> list[str]:
-        return [outlet.problem for outlet in self._all if outlet.problem]
+        return [outlet.problem for outlet in self._all if outlet.problem] + [
+            s.problem for s in self._sinks if s.problem
+        ]
 
     @property
     def drops(self) -> Counter[str]:
-        return Counter(
+        own = Counter(
             mqtt=self.mqtt.outbox.dropped if self.mqtt else 0, jsonl=self.jsonl.dropped if self.jsonl else 0
         )
+        return own + Counter({sink.name: sink.dropped for sink in self._sinks})
 
     def send(self, publications: Sequence[Publication]) -> None:
         for outlet in self._all:
             outlet.send(publications)
+        for sink in self._sinks:
+            sink.send(publications)
+
+    def observe(self, tick: Tick, advisory: Advisory) -> None:
+        for sink in self._sinks:
+            sink.observe(tick, advisory)
 
     async def drain(self) -> None:
         await asyncio.gather(*(outlet.drain() for outlet in self._all))
 
     @asynccontextmanager
     async def online(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for sink in self._sinks:
+                await stack.enter_async_context(sink.running())
+            await stack.enter_async_context(self._announced())
+            yield
+
+    @asynccontextmanager
+    async def _announced(self) -> AsyncIterator[None]:
         publisher = asyncio.create_task(self.mqtt.run()) if self.mqtt else None
         if self.jsonl:
             self.jsonl.send([self.wire.status("online")])

@@ -1,6 +1,8 @@
 """The payloads as they go over the wire. docs/mqtt.md describes each field."""
 
-from typing import Literal
+from typing import Any, Literal, NotRequired
+
+from pydantic import TypeAdapter
 
 # pydantic, which checks received payloads, needs this TypedDict before Python 3.12.
 from typing_extensions import TypedDict
@@ -10,6 +12,7 @@ from advisor.domain.messages import Source
 
 SCHEMA = 1
 FeedState = Literal["ok", "quiet", "silent", "garbage", "down"]
+WeatherSource = Literal["metar", "traffic"]
 HealthState = Literal["ok", "degraded", "quiet", "blind", "stopped"]
 
 
@@ -60,9 +63,30 @@ class AlertPayload(Envelope):
     reason: ClearReason | None
 
 
+class WeatherEntry(TypedDict):
+    altimeter_inhg: float | None
+    altimeter_source: WeatherSource | None
+    wind_from_deg: int | None
+    wind_kt: int | None
+    wind_source: WeatherSource | None
+
+
+class Candidate(TypedDict):
+    probability: float
+    path: list[tuple[float, float, float | None]]
+
+
+class PredictionPayload(Envelope):
+    id: str
+    forecaster: str
+    offsets_s: list[int]
+    candidates: list[Candidate]
+
+
 class TrafficPayload(Envelope):
     receiving: bool
     runway_in_use: str | None
+    weather: NotRequired[WeatherEntry]
     aircraft: list[AircraftEntry]
     active_alerts: list[AlertPayload]
 
@@ -75,6 +99,15 @@ class FeedHealth(TypedDict):
     reconnects: int
 
 
+class ForecastError(TypedDict):
+    zone: str
+    forecasts: int
+    likeliest_ft: int
+    best_ft: int
+    straight_line_ft: int
+    leaning_on_physics: bool
+
+
 class Health(TypedDict):
     state: HealthState
     problems: list[str]
@@ -85,7 +118,20 @@ class Health(TypedDict):
     drops: dict[str, int]
     model: str
     device: str
+    forecast_error: NotRequired[list[ForecastError]]
 
 
 class HealthPayload(Envelope, Health):
     expires: int
+
+
+def json_schemas() -> dict[str, dict[str, Any]]:
+    """By topic."""
+    payloads = {
+        "traffic": TrafficPayload,
+        "predictions": PredictionPayload,
+        "alerts": AlertPayload,
+        "health": HealthPayload,
+    }
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {topic: dialect | TypeAdapter(payload).json_schema() for topic, payload in payloads.items()}

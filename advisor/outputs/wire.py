@@ -10,9 +10,10 @@ import orjson
 
 from advisor.domain.advisory import Advisory, Alert, Intention
 from advisor.domain.airport import Airport
+from advisor.domain.atmosphere import INHG_HPA, altimeter_hpa
 from advisor.domain.forecast import OFFSETS_S, Forecast
 from advisor.domain.messages import Source
-from advisor.domain.scene import Aircraft, Scene
+from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.domain.units import FOOT_M, KNOT_MPS, Floats
 from advisor.outputs.projection import Projection
 from advisor.outputs.schema import (
@@ -23,6 +24,7 @@ from advisor.outputs.schema import (
     Envelope,
     Health,
     TrafficPayload,
+    WeatherEntry,
 )
 
 LIVE_ROOT, REPLAY_ROOT = "advisor", "advisor-replay"
@@ -46,7 +48,8 @@ class Publication:
 class Wire:
     def __init__(self, airport: Airport, source: Source) -> None:
         self._airport, self._projection = airport, Projection(airport)
-        self._source: Source = source
+        self.source: Source = source
+        self.icao = airport.icao
         self.prefix = f"{LIVE_ROOT if source == 'live' else REPLAY_ROOT}/{airport.icao}"
 
     def status(self, word: Literal["online", "offline"]) -> Publication:
@@ -69,6 +72,7 @@ class Wire:
             **self._envelope(scene.time_s),
             receiving=receiving,
             runway_in_use=None if end is None else self._airport.ends[end].name,
+            weather=self._weather(scene.conditions),
             aircraft=[self._aircraft(*about, scene) for about in each],
             active_alerts=self._alerts(advisory.active_alerts),
         )
@@ -79,7 +83,19 @@ class Wire:
         ]
 
     def _envelope(self, time_s: int) -> Envelope:
-        return Envelope(schema=SCHEMA, time=time_s, source=self._source)
+        return Envelope(schema=SCHEMA, time=time_s, source=self.source)
+
+    def _weather(self, conditions: Conditions) -> WeatherEntry:
+        known, wind_mps = conditions.field_alt_observed, conditions.wind_mps or conditions.traffic_wind_mps
+        inhg = altimeter_hpa(self._airport.elevation_m, conditions.field_alt_m) / INHG_HPA
+        knots = round(math.hypot(*wind_mps) / KNOT_MPS) if wind_mps else None
+        return WeatherEntry(
+            altimeter_inhg=round(inhg, 2) if known else None,
+            altimeter_source="metar" if conditions.altimeter_reported else "traffic" if known else None,
+            wind_from_deg=round(self._airport.true_track_deg(-np.array(wind_mps))) % 360 if knots else None,
+            wind_kt=knots,
+            wind_source="metar" if conditions.wind_mps else "traffic" if wind_mps else None,
+        )
 
     def _aircraft(
         self,
@@ -104,7 +120,7 @@ class Wire:
             track_deg=round(self._airport.true_track_deg(aircraft.velocity_mps)) % 360 if moving else None,
             climb_fpm=_feet(aircraft.velocity_mps[2] * 60) if has_climb else None,
             leg=aircraft.leg,
-            runway=aircraft.runway,
+            runway=None if aircraft.end is None else self._airport.ends[aircraft.end].name,
             next_leg=intention.leg if intention else None,
             next_leg_probability=round(intention.probability, 2) if intention else None,
             age_s=round(aircraft.age_s, 1),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import pyModeS
 
-from advisor.domain.messages import Frame, Identity, Message, Report, aircraft_id
+from advisor.domain.messages import Frame, Identity, Message, Report, Weather, aircraft_id
 from advisor.domain.units import FOOT_M
 from advisor.surveillance.cpr import Cpr, CprResolver, LatLon
 
@@ -34,6 +34,8 @@ class Decoder:
     def decode(self, message: Message) -> Report | None:
         if isinstance(message, Frame):
             return self._decode_frame(message)
+        if isinstance(message, Weather):
+            return None
         sender = self._sender(message.id, message.time_s)
         sender.callsign = message.callsign or sender.callsign
         if isinstance(message, Identity):
@@ -42,7 +44,7 @@ class Decoder:
 
     def _decode_frame(self, frame: Frame) -> Report | None:
         data = frame.data
-        if len(data) != 14 or data[0] >> 3 not in (_EXTENDED_SQUITTER, _NON_TRANSPONDER):
+        if not is_useful(data):
             return None
         parsed = pyModeS.Message(data.hex())
         # pyModeS would go on to give a position for a damaged frame.
@@ -50,7 +52,7 @@ class Decoder:
             self._drops["bad_crc"] += 1
             return None
         type_code = data[4] >> 3
-        id = _sender_id(data, type_code, self._senders) if type_code in _USEFUL else None
+        id = _sender_id(data, type_code, self._senders)
         if id is None:
             return None
         sender, decoded = self._sender(id, frame.time_s), parsed.decode()
@@ -84,6 +86,13 @@ class Decoder:
         if len(self._senders) > _MAX_REMEMBERED:
             self._senders.popitem(last=False)
         return sender
+
+
+def is_useful(data: bytes) -> bool:
+    """Whether the frame may hold a position or a callsign. Most of what a receiver hears does not."""
+    return (
+        len(data) == 14 and data[0] >> 3 in (_EXTENDED_SQUITTER, _NON_TRANSPONDER) and data[4] >> 3 in _USEFUL
+    )
 
 
 def _sender_id(data: bytes, type_code: int, known: Container[str]) -> str | None:

@@ -18,6 +18,8 @@ _SLOWEST_MPS = 10.0
 _PATTERN_WIDTH_M = 3000.0
 _PATTERN_OVERRUN_M = 4000.0
 _CENTRE_LINE_M = 350.0
+# This low and this near a centre line, an aircraft is using that runway, whichever the others use.
+_COMMITTED_M, _LINED_UP_M = 200.0, 150.0
 _LONGEST_FINAL_M = 10_000.0
 _GO_AROUND_CLIMB_MPS = 1.5
 # An approach that never came lower than this did not touch the runway.
@@ -31,20 +33,31 @@ def classify(
     position_m: Floats, velocity_mps: Floats, airport: Airport, conditions: Conditions
 ) -> tuple[Ints, Ints]:
     """For (..., 3) states in flight, the index of each one's leg and that of its runway end, or NO_END."""
-    (x, y, alt), (vx, vy, climb) = np.moveaxis(position_m, -1, 0), np.moveaxis(velocity_mps, -1, 0)
-    length, speed = airport.runway_length_m, np.hypot(vx, vy)
-    possible = ~(alt - conditions.field_alt_m > _PATTERN_CEILING_M) & (speed >= _SLOWEST_MPS)
-    from_centre = np.hypot(x - length / 2, y)
-    inbound = ((x - length / 2) * vx + y * vy < -0.7 * from_centre * speed) & (from_centre < _LONGEST_FINAL_M)
+    (x, y, alt), (vx, vy, _) = np.moveaxis(position_m, -1, 0), np.moveaxis(velocity_mps, -1, 0)
+    x, speed, height = x - airport.centre_m[0], np.hypot(vx, vy), alt - conditions.field_alt_m
+    possible = ~(height > _PATTERN_CEILING_M) & (speed >= _SLOWEST_MPS)
+    from_centre = np.hypot(x, y)
+    inbound = (x * vx + y * vy < -0.7 * from_centre * speed) & (from_centre < _LONGEST_FINAL_M)
     leg, end = np.where(possible & inbound, ENTRY, TRANSIT), np.full(x.shape, NO_END)
-    # Each end sees the aircraft from its own threshold. The one in use gets the last word.
-    for number in (0, 1) if conditions.runway_flow < 0 else (1, 0):
-        forward = 1 - 2 * number
-        side = forward * (1 if airport.ends[number].traffic == "left" else -1)
-        heading_deg = np.degrees(np.arctan2(vy * side, vx * forward))
-        named = _pattern_leg(number * length + forward * x, y * side, heading_deg, climb, length)
-        matches = possible & (named != TRANSIT)
-        leg[matches], end[matches] = named[matches], number
+    main = conditions.likeliest_end // 2
+    # The runway in use gets the last word, except on an aircraft that is low on another's centre line.
+    for index in sorted(range(len(airport.runways)), key=lambda index: index == main):
+        runway = airport.runways[index]
+        here, moving = runway.local(position_m), runway.turned(velocity_mps)
+        claimed = (end != NO_END) & np.isin(leg, (FINAL, DEPARTURE, GO_AROUND)) & (height < _COMMITTED_M)
+        # Each end sees the aircraft from its own threshold, and likewise the one in use comes last.
+        for second in (0, 1) if conditions.flows[index] < 0 else (1, 0):
+            number, forward = runway.first_end + second, 1 - 2 * second
+            side = forward * (1 if airport.ends[number].traffic == "left" else -1)
+            heading_deg = np.degrees(np.arctan2(moving[..., 1] * side, moving[..., 0] * forward))
+            along, out = second * runway.length_m + forward * here[..., 0], here[..., 1] * side
+            named = _pattern_leg(along, out, heading_deg, moving[..., 2], runway.length_m)
+            matches = possible & (named != TRANSIT)
+            if len(airport.runways) > 1:
+                lined_up = np.isin(named, (FINAL, DEPARTURE, GO_AROUND)) & (np.abs(out) < _LINED_UP_M)
+                matches &= lined_up | (~claimed & (index == main or conditions.is_in_use(index)))
+                matches &= index == main or conditions.is_in_use(index) or height < _COMMITTED_M
+            leg[matches], end[matches] = named[matches], number
     return leg, end
 
 

@@ -38,7 +38,7 @@ class Fix(NamedTuple):
 class Track:
     def __init__(self, first: Fix) -> None:
         self.callsign: str | None = None
-        self.on_ground = False
+        self.on_ground = self.has_flown = False
         self.born_s = first.time_s
         self.legs = LegMemory()
         # The tracks that it has been seen apart from, and so can be no shadow of.

@@ -9,7 +9,7 @@ import numpy as np
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Report
 from advisor.domain.motion import estimate_motion
-from advisor.domain.scene import Aircraft, Scene
+from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Scene
 from advisor.surveillance.field import FieldObserver
 from advisor.surveillance.legs import GROUND, LEGS, NO_END, classify
 from advisor.surveillance.logbook import MEMORY_S, Logbook
@@ -36,7 +36,7 @@ class Tracker:
         self._tracks: dict[str, Track] = {}
         # These outlive tracks, which end whenever a landing hides the aircraft from the receiver.
         self._logbooks: dict[str, Logbook] = {}
-        self._field = FieldObserver(airport)
+        self.field = FieldObserver(airport)
 
     def step(self, time_s: int, reports: Sequence[Report]) -> Scene:
         if reports:
@@ -48,7 +48,7 @@ class Tracker:
         }
         self._logbooks = {id: book for id, book in self._logbooks.items() if time_s - book.last_s < MEMORY_S}
         aircraft = self._describe(time_s) if self._tracks else ()
-        return Scene(time_s, aircraft, self._field.conditions(time_s))
+        return Scene(time_s, aircraft, self.field.conditions(time_s))
 
     def _add(self, time_s: int, reports: Sequence[Report]) -> None:
         positions = self._airport.to_frame([r.lat for r in reports], [r.lon for r in reports])
@@ -79,20 +79,23 @@ class Tracker:
         tracks = self._tracks.values()
         windows = np.stack([track.window(time_s) for track in tracks])
         motion = estimate_motion(windows)
-        on_ground = self._field.observe(
+        on_ground = self.field.observe(
             time_s,
             motion,
             flagged=np.array([track.last.on_ground for track in tracks]),
             confirmed=np.array([track.confirmed for track in tracks]),
         )
-        conditions = self._field.conditions(time_s)
+        self.field.wind.observe(time_s, windows, motion)
+        conditions = self.field.conditions(time_s)
         shadows = find_shadows(self._tracks, windows, motion)
         legs, ends = classify(motion.position_m, motion.velocity_mps, self._airport, conditions)
         legs[on_ground], ends[on_ground] = GROUND, NO_END
-        aircraft = []
+        aircraft, speed_mps = [], motion.speed_mps
         for i, (id, track) in enumerate(self._tracks.items()):
             position, velocity = motion.position_m[i], motion.velocity_mps[i]
             track.on_ground = bool(on_ground[i])
+            flying = track.confirmed and speed_mps[i] > FLYING_SPEED_MPS
+            track.has_flown = not track.on_ground and bool(track.has_flown or flying)
             track.velocity_mps = (velocity[0], velocity[1]) if track.confirmed else None
             logbook = self._logbooks.get(id) or Logbook(time_s)
             if track.confirmed and motion.age_s[i] < _FRESH_S and math.hypot(*position[:2]) < _LOGGED_RANGE_M:
@@ -115,9 +118,10 @@ class Tracker:
                     turn_radps=float(motion.turn_radps[i]),
                     age_s=float(motion.age_s[i]),
                     confirmed=track.confirmed,
+                    has_flown=track.has_flown,
                     leg=LEGS[leg],
-                    runway=None if end == NO_END else self._airport.ends[end].name,
-                    over_runway=self._airport.on_runway(*position[:2].tolist())
+                    end=None if end == NO_END else int(end),
+                    over_runway=any(runway.holds(position) for runway in self._airport.runways)
                     and bool(track.on_ground or position[2] < conditions.threshold_ceiling_m),
                 )
             )

@@ -14,13 +14,17 @@ from advisor.domain.units import Floats
 from advisor.nets.fact.conditions import CONDITION_SETS, ENTRY_FEATURES, ConditionSet
 from advisor.nets.fact.diffusion import sample
 from advisor.nets.fact.tdformer import CHANNELS
+from advisor.synthetic.envelope import within
 from advisor.synthetic.itineraries import Itinerary
 from advisor.synthetic.model import FactModel, as_conditions
-from advisor.synthetic.pieces import cell_bounds_m, denormalised, entry_features, normalised
+from advisor.synthetic.pieces import RADIUS_M, cell_bounds_m, denormalised, entry_features, normalised
 from advisor.synthetic.routes import Order
 
-DEFAULT_SKIP = 10
+DEFAULT_SKIP = 20
 _BATCH = 128
+_REDRAWS = 4
+# At 1 the flights are more alike than real ones are.
+_TEMPERATURE = 1.1
 # Over less than this time the network's velocities are believed, and over more its positions.
 _CROSSOVER_S = 6.0
 _SMOOTHING_S = 1.5
@@ -35,7 +39,7 @@ class Generator:
         skip: int = DEFAULT_SKIP,
         show: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.routes = model.routes
+        self.routes, self._limits = model.routes, model.limits
         self._network, self._device, self._skip, self._show = model.network.to(device), device, skip, show
 
     def fly(
@@ -44,9 +48,27 @@ class Generator:
         rng: np.random.Generator,
         condition_set: ConditionSet = "short",
         *,
-        steered: bool = True,
+        aided: bool = True,
     ) -> list[Floats]:
-        """Each flight's position at each second, in the frame of its runway end."""
+        """Each flight's position at each second, in the frame of its runway end.
+
+        Aided, ends are steered into their cells, and a flight beyond the limits of real ones is drawn again.
+        """
+        paths = self._draw(itineraries, rng, condition_set, aided)
+        for _ in range(_REDRAWS * aided):
+            failed = np.flatnonzero(~within(paths, self._limits)).tolist()
+            again = self._draw([itineraries[number] for number in failed], rng, condition_set, aided)
+            for number, path_m in zip(failed, again, strict=True):
+                paths[number] = path_m
+        return paths
+
+    def _draw(
+        self,
+        itineraries: Sequence[Itinerary],
+        rng: np.random.Generator,
+        condition_set: ConditionSet,
+        steered: bool,
+    ) -> list[Floats]:
         flown: list[list[Floats]] = [[] for _ in itineraries]
         total = sum(map(len, itineraries))
         # Piece by piece, since each takes over the state in which the one before it ended.
@@ -76,7 +98,7 @@ class Generator:
         noise = rng.standard_normal((len(orders), self._network.shape.points, CHANNELS), np.float32)
         values = sample(
             self._network,
-            torch.from_numpy(noise).to(self._device),
+            torch.from_numpy(_TEMPERATURE * noise).to(self._device),
             as_conditions(orders, entries, sets).to(self._device),
             self._skip,
             self._into_cells(orders) if steered else lambda clean: clean,
@@ -86,7 +108,7 @@ class Generator:
         return denormalised(values.cpu().numpy())
 
     def _into_cells(self, orders: Sequence[Order]) -> Callable[[Tensor], Tensor]:
-        """Bends a piece just enough that both its ends lie in their cells."""
+        """Bends a piece just enough that both its ends lie in their cells, and in the airspace."""
         low_m, high_m = cell_bounds_m(np.array([order.cells for order in orders]))
         along = np.linspace(0, 1, self._network.shape.points)
         nearness = np.stack([1 - along, along], -1) ** 4
@@ -94,8 +116,9 @@ class Generator:
         def steer(clean: Tensor) -> Tensor:
             states = denormalised(clean.cpu().numpy())
             ends_m = states[:, [0, -1], :2]
+            inside_m = ends_m / (np.linalg.norm(ends_m, axis=-1, keepdims=True) / RADIUS_M).clip(min=1)
             states[..., :2] += nearness @ (
-                ends_m.clip(low_m + _CELL_MARGIN_M, high_m - _CELL_MARGIN_M) - ends_m
+                inside_m.clip(low_m + _CELL_MARGIN_M, high_m - _CELL_MARGIN_M) - ends_m
             )
             return torch.from_numpy(normalised(states)).to(clean)
 

@@ -15,13 +15,19 @@ _ENDS = {
 }
 
 
-def any_flight(routes: Routes, rng: np.random.Generator, runway: int | None = None) -> Itinerary:
+def usual_mix(
+    routes: Routes, rng: np.random.Generator, count: int, runway: int | None = None
+) -> list[Itinerary]:
     """Kinds, routes and numbers of circuits come as often as they did in the training data."""
-    orders = [routes.draw(rng, runway, (End.AIR, End.GROUND), list(End))]
-    while orders[-1].ends[1] == End.THROUGH:
-        ends = list(End) if len(orders) < _MOST_PIECES else [End.AIR, End.GROUND]
-        orders.append(routes.draw(rng, orders[0].runway, [End.THROUGH], ends))
-    return orders
+    plans = []
+    # Evenly spread, so that a small number of flights already has the right mix.
+    for share in (rng.permutation(count) + rng.random(count)) / max(count, 1):
+        orders = [routes.draw(rng, runway, (End.AIR, End.GROUND), list(End), share=share)]
+        while orders[-1].ends[1] == End.THROUGH:
+            ends = list(End) if len(orders) < _MOST_PIECES else [End.AIR, End.GROUND]
+            orders.append(routes.draw(rng, orders[0].runway, [End.THROUGH], ends))
+        plans.append(orders)
+    return plans
 
 
 def flight_of_kind(

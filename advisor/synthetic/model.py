@@ -13,6 +13,7 @@ from advisor.domain.units import Floats, Ints
 from advisor.nets.fact.conditions import Conditions
 from advisor.nets.fact.tdformer import Shape, TDFormer
 from advisor.nets.folder import CheckpointError, halved, open_folder, save_folder
+from advisor.synthetic.envelope import EXTREMES
 from advisor.synthetic.routes import Order, Routes
 
 FORMAT_VERSION = 1
@@ -22,11 +23,16 @@ FORMAT_VERSION = 1
 class FactModel:
     network: TDFormer
     routes: Routes
+    limits: Floats  # see envelope
     training: dict[str, Any]
 
     def save(self, folder: Path) -> None:
         routes = {f"routes.{name}": torch.from_numpy(table) for name, table in asdict(self.routes).items()}
-        description = {"architecture": asdict(self.network.shape), "training": self.training}
+        description = {
+            "architecture": asdict(self.network.shape),
+            "limits": dict(zip(EXTREMES, self.limits.round(2).tolist(), strict=True)),
+            "training": self.training,
+        }
         save_folder(folder, "fact", FORMAT_VERSION, halved(self.network) | routes, description)
 
     @classmethod
@@ -37,7 +43,12 @@ class FactModel:
                 routes = Routes(**{name.split(".")[1]: tensors.pop(name).numpy() for name in names})
                 network = TDFormer(Shape(**manifest["architecture"]))
                 network.load_state_dict(tensors)
-                return cls(network.eval(), routes, manifest["training"])
+                return cls(
+                    network.eval(),
+                    routes,
+                    np.array([manifest["limits"][name] for name in EXTREMES], float),
+                    manifest["training"],
+                )
         except CheckpointError as error:
             raise AdvisorError(str(error)) from error
 

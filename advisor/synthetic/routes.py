@@ -9,11 +9,13 @@ import numpy as np
 
 from advisor.domain.errors import AdvisorError
 from advisor.domain.units import Floats, Ints
-from advisor.synthetic.pieces import End, Piece
+from advisor.synthetic.pieces import End, Piece, cell_centre_m, cell_of
 
 Cell = tuple[int, int]
 _QUANTILES = np.linspace(0, 1, 9)
-_DURATION_SPREAD = 0.02
+# New flights do not repeat the recorded routes exactly: their times vary, and their bearings at the edge.
+_DURATION_SPREAD, _BEARING_SPREAD_RAD = 0.05, 0.3
+_EDGE_M, _CENTRE_LINE_M = 4000.0, 700.0
 # A route that was never flown borrows from those that begin and end within about this many cells.
 _REACH_CELLS = 0.7
 
@@ -62,7 +64,9 @@ class Routes:
         ends: Sequence[End],
         origin: Cell | None = None,
         destination: Cell | None = None,
+        share: float | None = None,
     ) -> Order:
+        """`share`, from 0 to 1, picks the route in place of chance."""
         weight = self.counts * np.isin(self.keys[:, 1], begins) * np.isin(self.keys[:, 2], ends)
         if not weight.any():
             raise AdvisorError("the generator was trained on no flight of that kind")
@@ -74,13 +78,19 @@ class Routes:
             if wanted is not None:
                 misfit += np.square(cells[:, end] - wanted).sum(axis=1) / (2 * _REACH_CELLS**2)
                 cells[:, end] = wanted
-        chance = weight * np.exp(misfit.min() - misfit)
-        row = rng.choice(len(chance), p=chance / chance.sum())
+        chances = np.cumsum(weight * np.exp(misfit.min() - misfit))
+        row = chances.searchsorted(chances[-1] * (rng.random() if share is None else share), "right")
+        x, y = cell_centre_m(cells[row]).T
+        free = (
+            (np.hypot(x, y) > _EDGE_M) & (np.abs(y) > _CENTRE_LINE_M) & [origin is None, destination is None]
+        )
+        # One turn for both, so that the route keeps its length.
+        turned = (x + 1j * y) * np.exp(1j * free * rng.normal(0, _BEARING_SPREAD_RAD))
         usual_s = np.interp(rng.random(), _QUANTILES, self.durations_s[row])
         return Order(
             int(self.keys[row, 0]) if runway is None else runway,
             (End(self.keys[row, 1]), End(self.keys[row, 2])),
-            cells[row],
+            cell_of(np.column_stack([turned.real, turned.imag])),
             round(usual_s * rng.lognormal(0, _DURATION_SPREAD)),
             float(np.interp(rng.random(), _QUANTILES, self.departures_h)),
         )

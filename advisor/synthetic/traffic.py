@@ -12,7 +12,7 @@ from advisor.synthetic.cast import Cast
 from advisor.synthetic.catalogue import ENCOUNTERS
 from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.generator import Generator
-from advisor.synthetic.itineraries import Itinerary, any_flight, flight_of_kind
+from advisor.synthetic.itineraries import Itinerary, flight_of_kind, usual_mix
 from advisor.synthetic.pieces import RADIUS_M, cell_of, signs, to_airport_frame
 from advisor.synthetic.routes import Cell, Routes
 from advisor.synthetic.scenario import FlightGroup, Place, Scenario
@@ -35,7 +35,7 @@ def make_traffic(scenario: Scenario, generator: Generator, airport: Airport, see
     # Flights that are asked for share one runway, as at a real field. Only a bare mix uses both.
     runway = routes.usual_runway if named is None else named
     mixed = named is None and not scenario.flights and not scenario.encounters
-    plans = [any_flight(routes, rng, None if mixed else runway) for _ in range(scenario.background_flights)]
+    plans = usual_mix(routes, rng, scenario.background_flights, None if mixed else runway)
     minutes: list[float | None] = [None] * len(plans)
     for number, group in enumerate(scenario.flights):
         plans += _itineraries(group, f"flights.{number}", routes, rng, airport, runway)
@@ -75,10 +75,10 @@ def scheduled(
 def runway_end(name: str | None, airport: Airport) -> int | None:
     if name is None:
         return None
-    names = [end.name.lstrip("0") for end in airport.ends]
+    names = [end.name.lstrip("0") for end in airport.ends[:2]]
     if (wanted := name.strip().upper().lstrip("0")) not in names:
-        known = " and ".join(end.name for end in airport.ends)
-        raise AdvisorError(f"runway: {airport.icao} has {known}, not {name!r}")
+        known = " and ".join(end.name for end in airport.ends[:2])
+        raise AdvisorError(f"runway: the main runway of {airport.icao} has the ends {known}, not {name!r}")
     return names.index(wanted)
 
 
@@ -102,8 +102,7 @@ def _itineraries(
 def _position_m(place: Place, key: str, airport: Airport) -> Floats:
     """From the runway's centre. A place beyond the airspace gives the point of its edge in that direction."""
     if isinstance(place, float):
-        angle = math.radians(airport.true_track_deg(np.array([1.0, 0.0])) - place)
-        return _EDGE_M * np.array([math.cos(angle), math.sin(angle)])
+        return _EDGE_M * airport.heading(place)
     offset_m = airport.to_frame(*place) - airport.centre_m
     if (range_m := math.hypot(*offset_m)) < _NEAREST_PLACE_M:
         raise AdvisorError(

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from advisor.domain.airport import KBTP
 from advisor.domain.forecast import OFFSETS_S
 from advisor.domain.motion import WINDOW_S, estimate_motion
 from advisor.domain.units import Bools, Floats, Ints
@@ -14,7 +13,8 @@ from advisor.forecast.features import FIELD_ALT, FIELD_ALT_OBSERVED, FOLLOWED_S,
 from advisor.nets.layers import unrotate
 from advisor.nets.objective import Targets
 from advisor.nets.observation import Observation
-from advisor.training.examples import LONGEST_FUTURE_S, Examples
+from advisor.training.examples import Examples
+from advisor.training.other_fields import OtherFields
 
 # A departure's path beyond the recording is a guess, and gets half the say that its trust would give it.
 _GUESS_SHARE = 0.5
@@ -29,23 +29,26 @@ class Batch(NamedTuple):
         return Batch(self.seen.to(device), Targets(*(t.to(device) for t in self.targets)), self.origin_m)
 
 
-def make_batch(examples: Examples, rows: Ints, rng: np.random.Generator | None = None) -> Batch:
-    """With `rng`, the examples are augmented."""
+def make_batch(
+    examples: Examples, rows: Ints, rng: np.random.Generator | None = None, foreign_share: float = 0.0
+) -> Batch:
+    """With `rng`, the examples are augmented, and that share of them is moved to made-up airports."""
     windows, precedents, context = (
         table[rows].astype(float) for table in (examples.windows, examples.precedents, examples.context)
     )
     tick, ahead_s = examples.tick[rows], np.tile(OFFSETS_S[1:], (len(rows), 1)).astype(float)
+    fields = OtherFields(tick, foreign_share, rng) if rng and foreign_share else None
     if rng:
         _fill(windows, rng)
-        ahead_s = _retime(windows, precedents, ahead_s, rng)
-    futures = _look_up(examples, rows, ahead_s)
+        ahead_s = _retime(windows, precedents, ahead_s, rng, fields.scale if fields else 1.0)
+    futures = examples.futures(rows, ahead_s)
     if rng:
         _move([windows[..., 1:], precedents, futures[..., :3], futures[..., 4:7]], context, tick, rng)
+        if fields:
+            fields.move(windows, precedents, futures, context)
         _thin(windows, context, rng)
-        _forget(precedents, context, rng)
-    seen, origin_m = features.observe(
-        windows, estimate_motion(windows), precedents, context, tick, KBTP.centre_m
-    )
+        _forget(precedents, context, examples.elevation_m, rng)
+    seen, origin_m = features.observe(windows, estimate_motion(windows), precedents, context, tick)
     flown, recorded = (
         unrotate(torch.from_numpy((path_m - origin_m[:, None]) / 1000).float(), seen.heading)
         for path_m in (futures[..., :3], futures[..., 4:7])
@@ -53,15 +56,12 @@ def make_batch(examples: Examples, rows: Ints, rng: np.random.Generator | None =
     trust = torch.from_numpy(futures[..., 3] * np.where(futures[..., 3] < 1, _GUESS_SHARE, 1)).float()
     complete = torch.from_numpy(futures[..., 7].all(axis=1))
     importance = torch.from_numpy(1 / examples.preference[tick]).float()
-    return Batch(seen, Targets(flown, trust, recorded, complete, importance / importance.mean()), origin_m)
-
-
-def _look_up(examples: Examples, rows: Ints, ahead_s: Floats) -> Floats:
-    when = examples.now[rows, None] + ahead_s.clip(max=LONGEST_FUTURE_S)
-    before, after = examples.flights[np.floor(when).astype(int)], examples.flights[np.ceil(when).astype(int)]
-    futures = before + (after - before) * (when % 1)[..., None]
-    futures[..., 3::4] = np.minimum(before[..., 3::4], after[..., 3::4])
-    return futures
+    at_home = torch.from_numpy(~fields.moved if fields else np.ones(len(rows), bool))
+    # TrajAir's habit of parking departures at its edge is no part of any other place.
+    targets = Targets(
+        flown, trust, recorded, complete & at_home, importance / importance.mean(), at_home.float()
+    )
+    return Batch(seen, targets, origin_m)
 
 
 def _fill(windows: Floats, rng: np.random.Generator) -> None:
@@ -76,10 +76,15 @@ def _fill(windows: Floats, rng: np.random.Generator) -> None:
     )
 
 
-def _retime(windows: Floats, precedents: Floats, ahead_s: Floats, rng: np.random.Generator) -> Floats:
-    """The same path at another speed. And a live tick comes part of a second after a report."""
+def _retime(
+    windows: Floats, precedents: Floats, ahead_s: Floats, rng: np.random.Generator, scale: Floats | float
+) -> Floats:
+    """The same path at another speed. And a live tick comes part of a second after a report.
+
+    A path that will be enlarged by `scale` takes that much longer.
+    """
     count, last = len(windows), precedents.shape[1] - 1
-    rate, delay_s = np.exp(rng.normal(0, 0.1, (count, 1))), rng.uniform(-1, 1, (count, 1)).clip(min=0)
+    rate, delay_s = np.exp(rng.normal(0, 0.1, (count, 1))) / scale, rng.uniform(-1, 1, (count, 1)).clip(min=0)
     windows[..., 0] = windows[..., 0] / rate + delay_s
     when = np.arange(last + 1) * rate
     step = when.astype(int).clip(max=last - 1)
@@ -95,7 +100,7 @@ def _move(paths: list[Floats], context: Floats, tick: Ints, rng: np.random.Gener
     stretch = np.exp(rng.normal(0, (0.08, 0.12, 0.1), (count, 3)))
     stretch[:, :2] *= turn[:, None]
     shear, taper = rng.normal(0, 0.1, (count, 1)), rng.normal(0, 0.15, (count, 1))
-    pivot = np.column_stack([np.tile(KBTP.centre_m, (count, 1)), context[:, FIELD_ALT]])
+    pivot = np.column_stack([np.zeros((count, 2)), context[:, FIELD_ALT]])
     shift = rng.normal(0, (40, 3, 50), (count, 3))
     for points in paths:
         points -= pivot[:, None]
@@ -127,10 +132,10 @@ def _thin(windows: Floats, context: Floats, rng: np.random.Generator) -> None:
     windows[..., 3][sometimes(0.3) & on_surface & (context[:, [FIELD_ALT_OBSERVED]] > 0)] = np.nan
 
 
-def _forget(precedents: Floats, context: Floats, rng: np.random.Generator) -> None:
+def _forget(precedents: Floats, context: Floats, elevation_m: float, rng: np.random.Generator) -> None:
     """A daemon that has just started knows nothing of the field, and a receiver gives no wind."""
     just_started, no_wind = rng.random((2, len(context))) < ((0.15,), (0.6,))
-    context[just_started, :FOLLOWED_S] = (KBTP.elevation_m, 0, 0)
+    context[just_started, :FOLLOWED_S] = (elevation_m, 0, 0)
     context[just_started, FOLLOWED_S] = rng.uniform(0, 100, just_started.sum())
     precedents[just_started] = np.nan
     context[no_wind, WIND_X:] = 0

@@ -1,8 +1,11 @@
 """The settings of a training run. The defaults made the shipped weights."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from advisor.nets.architecture import Architecture
+
+# Until the last stage, a network goes without the inputs that tell other fields from KBTP.
+_AT_KBTP = Architecture(features=121)
 
 
 @dataclass(frozen=True)
@@ -15,13 +18,15 @@ class Recipe:
     winner_takes_all: bool = True
     # The paths' error also moves the goals.
     end_to_end: bool = True
-    architecture: Architecture = field(default_factory=Architecture)
+    # The share of examples that are moved to made-up airports.
+    foreign_share: float = 0.0
+    architecture: Architecture = _AT_KBTP
 
 
 @dataclass(frozen=True)
 class FactRecipe:
     size: str = "S"
-    steps: int = 16_000
+    steps: int = 6000
     batch_size: int = 128
     learning_rate: float = 3e-3
     weight_decay: float = 0.02
@@ -42,8 +47,16 @@ def distillation(recipe: Recipe) -> tuple[dict[str, Recipe], Recipe]:
     )
 
 
+def transfer(student: Recipe) -> Recipe:
+    """The last stage: half the examples go to made-up airports, and at home the student is the teacher."""
+    shape = replace(student.architecture, features=Architecture.features)
+    return replace(
+        student, steps=2 * student.steps, seed=student.seed + 1, foreign_share=0.5, architecture=shape
+    )
+
+
 def _with(*, winner_takes_all: bool = True, **shape: int) -> Recipe:
-    return Recipe(winner_takes_all=winner_takes_all, architecture=replace(Architecture(), **shape))  # type: ignore[arg-type]
+    return Recipe(winner_takes_all=winner_takes_all, architecture=replace(_AT_KBTP, **shape))  # type: ignore[arg-type]
 
 
 # The paper's parts, each put into the default by itself, and then all together.

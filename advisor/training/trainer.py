@@ -35,7 +35,7 @@ class Trainer:
         self._network = GooDFlight(recipe.architecture).to(device)
         self._teachers = teachers
         if teachers:
-            self._network.load_state_dict(teachers[0].state_dict())
+            self._network.take_over(teachers[0])
         components = recipe.architecture.components
         self._labeller = PseudoLabeller(examples, components, device) if components else None
         # The average forgets over about a twentieth of the run.
@@ -72,7 +72,7 @@ class Trainer:
         rng = np.random.default_rng([recipe.seed, self.step])
         torch.manual_seed(int(rng.integers(2**62)))
         rows = self._examples.draw(recipe.batch_size, rng)
-        batch = make_batch(self._examples, rows, rng).to(self._device)
+        batch = make_batch(self._examples, rows, rng, recipe.foreign_share).to(self._device)
         flight = torch.from_numpy(self._examples.flight[rows]).to(self._device)
         labels = self._labeller.labels(batch, flight) if self._labeller else None
         rate = min(1, (self.step + 1) / _WARM_UP_STEPS) * (0.51 + 0.49 * math.cos(math.pi * done))

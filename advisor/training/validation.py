@@ -6,7 +6,7 @@ import torch
 from advisor.domain.forecast import HORIZON_S
 from advisor.domain.motion import estimate_motion
 from advisor.evaluation import metrics
-from advisor.forecast.features import FIELD_ALT, FIELD_ALT_OBSERVED, to_runway_frame
+from advisor.forecast.features import FIELD_ALT, FIELD_ALT_OBSERVED, to_paths_m
 from advisor.forecast.flyable import flyable
 from advisor.nets.architecture import Sampling
 from advisor.nets.goodflight import GooDFlight, Predictor
@@ -32,8 +32,8 @@ def validate(network: GooDFlight, examples: Examples, sampling: Sampling) -> dic
         paths, probabilities, _ = predictor(seen, noise.to(device))
         field = examples.context[rows][:, [FIELD_ALT, FIELD_ALT_OBSERVED]].T[..., None, None]
         velocity_mps = estimate_motion(examples.windows[rows].astype(float)).velocity_mps
-        paths_m = flyable(to_runway_frame(paths, seen, origin_m), velocity_mps, *field)
-        truth_m = examples.flights[examples.now[rows, None] + np.arange(1, HORIZON_S + 1), 4:7]
+        paths_m = flyable(to_paths_m(paths, seen, origin_m), velocity_mps, *field)
+        truth_m = examples.futures(rows, np.arange(1.0, HORIZON_S + 1))[..., 4:7]
         errors = metrics.errors(paths_m, probabilities.cpu().numpy(), truth_m.astype(float))
         table = np.column_stack([errors.ade[:, -1], errors.fde[:, -1], errors.ade[:, 0], errors.glev[:, -1]])
         figures.append(table[examples.complete[rows]])

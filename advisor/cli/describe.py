@@ -1,0 +1,25 @@
+"""`advisor airport` and `advisor schema`."""
+
+from typing import Annotated, Literal
+
+import orjson
+import typer
+
+from advisor.airports import as_toml
+from advisor.cli import assembly, options
+from advisor.outputs.schema import json_schemas
+
+
+def airport(
+    code: Annotated[
+        str | None, typer.Argument(metavar="[ICAO|FILE.toml]", show_default="the configured")
+    ] = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Print an airport as the advisor knows it, as a TOML file to correct and give to --airport."""
+    typer.echo(as_toml(assembly.settle_config(config_file, airport=code).load_airport()), nl=False)
+
+
+def schema(topic: Literal["traffic", "predictions", "alerts", "health"]) -> None:
+    """Print the JSON Schema of a topic's payload."""
+    typer.echo(orjson.dumps(json_schemas()[topic], option=orjson.OPT_INDENT_2))

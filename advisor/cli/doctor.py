@@ -1,0 +1,161 @@
+"""`advisor doctor`."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import aiomqtt
+import typer
+from rich.console import Console
+
+from advisor.cli import assembly, options
+from advisor.cli.board import plain
+from advisor.cli.inputs import stored_folder
+from advisor.cli.terminal import counted, progress
+from advisor.config import OFF, Config
+from advisor.domain.airport import Airport
+from advisor.domain.errors import AdvisorError
+from advisor.domain.units import DAY_S
+from advisor.engine import Engine
+from advisor.feeds.address import FeedAddress
+from advisor.feeds.recording import ReadOptions, Recording
+from advisor.forecast.kinematic import KinematicForecaster
+from advisor.storage.recorder import recordings_between
+from advisor.surveillance.layout_check import LayoutCheck
+
+if TYPE_CHECKING:
+    from advisor.daemon.diagnosis import Finding
+
+_STYLES = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
+_DAYS_CHECKED, _ENOUGH_APPROACHES = 7, 60
+
+
+def doctor(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Check only the runways, against these recordings."),
+    ] = None,
+    feed: options.Feeds = None,
+    airport: options.Airport = None,
+    mqtt: options.Mqtt = None,
+    mqtt_ca: options.MqttCa = None,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="The longest to listen.")] = 10,
+    rate: options.Rate = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Say why the screen is empty, and whether the traffic agrees with the airport's runways."""
+    config = assembly.settle_config(config_file, mqtt, mqtt_ca, feeds=feed or None, airport=airport)
+    field, console, failed = config.load_airport(), Console(soft_wrap=True), False
+    sides = ", ".join(f"{end.name} {end.traffic}" for end in field.ends)
+    console.print(plain(f"{field.icao}, with runways and patterns {sides}"))
+    stored = recordings_between(stored_folder(config), time.time() - _DAYS_CHECKED * DAY_S, time.time())
+    recordings = [Recording(path, ReadOptions(rate)) for path in paths or stored[::-1]]
+    with progress() as show:
+        show("listening")
+        findings = (
+            []
+            if paths
+            else [*asyncio.run(_connections(config, field, seconds)), *_local_parts(config, field)]
+        )
+        findings += _layout(recordings, config, field, show)
+    for verdict, text in findings:
+        console.print(plain(f"{verdict:5}", _STYLES[verdict]) + plain(text))
+        failed |= verdict == "FAIL"
+    if failed:
+        raise typer.Exit(1)
+
+
+async def _connections(config: Config, airport: Airport, seconds: float) -> list["Finding"]:
+    import aiohttp
+
+    from advisor.daemon.diagnosis import Finding, examine_feed
+    from advisor.daemon.transports import FeedFailure
+    from advisor.daemon.weather import WeatherSource
+
+    async def broker() -> Finding:
+        if assembly.broker_url(config.mqtt) == assembly.EMBEDDED:
+            return Finding("ok", "the broker is embedded, and starts with `run`")
+        remote = assembly.remote_broker(config.mqtt)
+        try:
+            async with remote.client():
+                return Finding("ok", f"the broker at {remote} accepts the login")
+        except aiomqtt.MqttError as error:
+            return Finding("FAIL", remote.explain(error))
+
+    async def weather() -> Finding:
+        try:
+            if config.weather.url == OFF:
+                raise FeedFailure("it is turned off")
+            async with aiohttp.ClientSession(trust_env=True) as session:
+                await WeatherSource(config.weather.url, config.weather.station or airport.icao).ask(
+                    session, time.time()
+                )
+        except FeedFailure as failure:
+            return Finding("note", f"no METAR ({failure}); wind and altimeter will come from the traffic")
+        return Finding("ok", "the METAR can be reached")
+
+    feeds = [FeedAddress.from_url(url) for url in config.feeds]
+    listening = (examine_feed(feed, airport, config.range_km * 1000, seconds) for feed in feeds)
+    return list(await asyncio.gather(*listening, broker(), weather()))
+
+
+def _local_parts(config: Config, airport: Airport) -> Iterator["Finding"]:
+    from advisor.daemon.diagnosis import Finding
+    from advisor.storage.database import Database
+
+    def model() -> str:
+        forecaster = assembly.build_forecaster(config, airport)
+        return f"the forecaster is {forecaster.name}, on {forecaster.device}"
+
+    def folder() -> str:
+        root = config.storage.root.absolute()
+        tempfile.TemporaryFile(dir=next(path for path in (root, *root.parents) if path.exists())).close()
+        return f"{root} can be written"
+
+    def database() -> str:
+        store = Database(config.storage.database_url)
+        if config.storage.database_url == OFF or (store.file and not store.file.exists()):
+            return "there is no database yet"
+        with store.transaction():
+            return f"the database {store} opens"
+
+    for check in (model, folder, database):
+        try:
+            yield Finding("ok", check())
+        except AdvisorError as error:
+            yield Finding("FAIL", str(error))
+        except OSError as error:
+            yield Finding("FAIL", f"{config.storage.root}: {error.strerror}; set storage.folder")
+
+
+def _layout(
+    recordings: list[Recording], config: Config, airport: Airport, show: Callable[[str], None]
+) -> list["Finding"]:
+    from advisor.daemon.diagnosis import Finding
+
+    engine, check = (
+        Engine(airport, KinematicForecaster(), range_m=config.range_km * 1000),
+        LayoutCheck(airport),
+    )
+    for tick in counted(
+        chain.from_iterable(r.ticks() for r in recordings), "checking the runways, second", show
+    ):
+        check.step(engine.observe(tick))
+        if check.approaches >= _ENOUGH_APPROACHES:
+            break
+    if 0 < engine.positions <= engine.drops["out_of_range"]:
+        return [
+            Finding("FAIL", f"every recorded position is over {config.range_km:.0f} km from {airport.icao}")
+        ]
+    if not check.approaches:
+        return [
+            Finding("note", "no landing has been recorded, so the runways and pattern sides are unchecked")
+        ]
+    agreed = Finding(
+        "ok", f"{check.approaches} recorded approaches show nothing against the runways or pattern sides"
+    )
+    return [Finding("FAIL", text) for text in check.disagreements()] or [agreed]

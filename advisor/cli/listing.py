@@ -1,0 +1,74 @@
+"""`advisor list`."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import orjson
+import typer
+
+from advisor.cli import assembly, options
+from advisor.cli.inputs import day_span_s
+from advisor.cli.results import check_outputs, print_tables, staged_output, write_csv
+from advisor.config import OFF
+from advisor.domain.errors import AdvisorError
+from advisor.evaluation.tables import Table
+
+_SHOWN = {
+    "alerts": ("time", "cleared_time", "kind", "level", "first_id", "second_id", "reason", "text"),
+    "flights": ("time", "last_time", "id", "callsign", "nearest_nm", "lowest_ft", "runway"),
+    "health": ("time", "state", "problems"),
+}
+
+
+def list_stored(
+    what: Literal["alerts", "flights", "health"],
+    day: options.Day = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE|-", help="Export as CSV, or as .json or .jsonl.")
+    ] = None,
+    source: options.StoredSource = "live",
+    airport: options.Airport = None,
+    database: options.Database = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """List or export what the daemon has stored."""
+    from advisor.storage.database import Database
+    from advisor.storage.tables import METADATA
+
+    config = assembly.settle_config(config_file, airport=airport, database=database)
+    icao, store = config.load_airport().icao, Database(config.storage.database_url)
+    if config.storage.database_url == OFF or (store.file and not store.file.exists()):
+        raise AdvisorError(f"no database at {store}; `advisor run` makes it")
+    check_outputs([store.file] if store.file else [], None if str(out) == "-" else out)
+    spans_s = sorted({day_span_s(text, config.timezone) for text in day or ()}) or [(-math.inf, math.inf)]
+    rows = chain.from_iterable(store.rows(what, icao, source, span_s) for span_s in spans_s)
+
+    def cells(names: list[str]) -> Iterator[list[Any]]:
+        for row in rows:
+            row["problems"] = "; ".join(row.get("payload", {}).get("problems", ()))
+            for name in (name for name in row if name.endswith("time") and row[name] is not None):
+                row[name] = datetime.fromtimestamp(row[name], config.timezone).isoformat()
+            yield [row[name] for name in names]
+
+    counts = ["takeoffs", "landings", "touch_and_goes", "go_arounds"] * (what == "flights")
+    if not out:
+        header = [*_SHOWN[what], *counts]
+        shown = [["-" if cell is None else str(cell) for cell in row] for row in cells(header)]
+        print_tables([Table(f"{len(shown)} {what} rows of {icao}, {source}", header, shown)])
+        return
+    suffix = Path(out.name.lower().removesuffix(".gz")).suffix
+    with staged_output(out) as file:
+        if suffix == ".jsonl":
+            file.writelines(orjson.dumps(row) + b"\n" for row in rows)
+        elif suffix == ".json":
+            file.write(b"[")
+            file.writelines(b",\n"[not n :] + orjson.dumps(row) for n, row in enumerate(rows))
+            file.write(b"\n]\n")
+        else:
+            header = [c.name for c in METADATA.tables[what].columns if c.name not in ("payload", "forecasts")]
+            header += ["problems"] * (what == "health")
+            write_csv(file, header, cells(header))

@@ -1,0 +1,79 @@
+"""`advisor report`."""
+
+import time
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import structlog
+import typer
+
+from advisor.cli import assembly, options
+from advisor.cli.inputs import day_span_s, open_recordings, source_of
+from advisor.cli.results import check_outputs, staged_output, write_csv, write_json
+from advisor.cli.terminal import counted, progress
+from advisor.daemon.health import blind_spot
+from advisor.feeds.recording import ReadOptions
+
+log = structlog.get_logger()
+
+
+def report(
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page. JSON and CSV go beside it.")],
+    paths: options.Recordings = None,
+    day: options.Day = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", show_default="beside the page")] = None,
+    pseudonyms: Annotated[bool, typer.Option("--pseudonyms", help="Number the aircraft; name none.")] = False,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="NAME", show_default="UTC", help="Such as US/Eastern.")
+    ] = None,
+    airport: options.Airport = None,
+    source: options.StoredSource = "live",
+    forecaster: options.Forecaster = None,
+    model: options.Model = None,
+    device: options.Device = None,
+    rate: options.Rate = None,
+    split: options.TrajAirSplit = "all",
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Turn recordings, or stored days, into a page of operations, encounters and coverage."""
+    from advisor.report import figures as shape
+    from advisor.report.page import render_page
+    from advisor.report.survey import Survey
+
+    config = assembly.settle_config(
+        config_file, airport=airport, forecaster=forecaster, model=model, device=device, timezone=timezone
+    )
+    recordings, config = open_recordings(
+        paths, day, config, ReadOptions(rate, split), source, may_be_empty=True
+    )
+    tables = {
+        "operations": ("by_hour", shape.BY_HOUR),
+        "movements": ("movements", shape.MOVEMENTS),
+        "encounters": ("encounters", shape.ENCOUNTERS),
+    }
+    beside, json = (
+        {name: out.parent / f"{out.stem}-{name}.csv" for name in tables},
+        json or out.parent / f"{out.stem}.json",
+    )
+    check_outputs([recording.path for recording in recordings], out, json, *beside.values())
+    survey = Survey(engine := assembly.build_engine(config))
+    with progress() as show:
+        survey.play(
+            counted(chain.from_iterable(recording.ticks() for recording in recordings), "second", show)
+        )
+    if engine.drops["model_failure"]:
+        log.warning("the model failed, so some forecasts were straight lines")
+    if not survey.callsigns and engine.positions:
+        reason = blind_spot(engine.drops + Counter(positions=engine.positions), engine)
+        log.warning(f"no traffic: {reason or 'too few reports'}")
+    bounds_s = [bound for text in day or () for bound in day_span_s(text, config.timezone)]
+    span_s = (int(min(bounds_s)), int(min(max(bounds_s), time.time()))) if bounds_s else None
+    figures = shape.figures_of(survey, source_of(recordings), config.timezone, span_s, pseudonyms=pseudonyms)
+    out.write_text(render_page(figures, survey), "utf-8")
+    write_json(json, figures)
+    for name, (key, header) in tables.items():
+        with staged_output(beside[name]) as file:
+            write_csv(file, header, (row.values() for row in figures[key]))
+    log.info(f"wrote {out}", aircraft=figures["aircraft"], **figures["operations"])

@@ -1,0 +1,86 @@
+"""Other people's tables: OpenSky's state vectors, and the raw files of TrajAir and TartanAviation."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from advisor.domain.messages import Report, Weather, aircraft_id
+from advisor.feeds import fields
+from advisor.feeds.metar import read_metar
+from advisor.feeds.table import Dialect, Row, flag
+
+_LONGEST_AGE_S = 86_400
+
+
+def _opensky(row: Row) -> Iterator[Report]:
+    def metres(name: str) -> float | None:
+        return fields.number(row[name], name, -700, 40_000) if row.get(name) else None
+
+    if row["lat"] and row["lon"]:
+        yield Report(
+            # A vector repeats the last position for some seconds; this is when that was measured.
+            fields.time_s(row.get("lastposupdate") or row["time"]),
+            fields.address(row["icao24"]),
+            *fields.place(row["lat"], row["lon"]),
+            metres("baroaltitude"),
+            metres("geoaltitude"),
+            flag(row, "onground"),
+            fields.callsign(row.get("callsign", "")),
+        )
+
+
+def _new_raw_reader() -> Callable[[Row], Iterator[Report | Weather]]:
+    last: dict[str, tuple[str, str, float]] = {}
+    metar = ""
+
+    def read(row: Row) -> Iterator[Report | Weather]:
+        nonlocal metar
+        if not (row["lat"] and row["lon"]):
+            return
+        age_s = fields.number(row["age"] or "0", "age", 0, _LONGEST_AGE_S)
+        time_s, id = _raw_time_s(row["date"], row["time"]) - age_s, _raw_id(row["id"])
+        lat, lon, earlier_age_s = last.get(id, ("", "", 0.0))
+        last[id] = row["lat"], row["lon"], age_s
+        # A stale row repeats with a growing age.
+        if (lat, lon) == (row["lat"], row["lon"]) and age_s > earlier_age_s:
+            return
+        if row.get("metar", metar) != metar and (weather := read_metar(metar := row["metar"], time_s)):
+            yield weather
+        alt_m, geometric = fields.altitude_m(row["altitude"]) or None, flag(row, "altisgnss")
+        place, callsign = fields.place(row["lat"], row["lon"]), fields.callsign(row.get("tail", ""))
+        yield Report(
+            time_s, id, *place, None if geometric else alt_m, alt_m if geometric else None, False, callsign
+        )
+
+    return read
+
+
+def _raw_time_s(date: str, time: str) -> float:
+    """TrajAir writes 09/18/2020 and 06:56:37.639; TartanAviation, Python's lists of the same parts."""
+    day, clock = re.findall(r"\d{1,4}", date), re.findall(r"\d{1,2}(?:[.,]\d+)?", time)
+    if len(day) != 3 or len(clock) != 3 or 4 not in (len(day[0]), len(day[2])) or "M" in time.upper():
+        raise ValueError(f"date and time {date!r} {time!r} are not as MM/DD/YYYY and hh:mm:ss")
+    year, month, day_of_month = map(int, day if len(day[0]) == 4 else (day[2], *day[:2]))
+    minute = datetime(year, month, day_of_month, int(clock[0]), int(clock[1]), tzinfo=UTC)
+    return fields.time_s(str(minute.timestamp() + float(clock[2].replace(",", "."))))
+
+
+def _raw_id(text: str) -> str:
+    """The address in decimal."""
+    address = fields.number(text, "ID", 0, 2**24 - 1)
+    return aircraft_id(int(address))
+
+
+_OPENSKY_NAMES = {
+    "latitude": "lat",
+    "longitude": "lon",
+    "baro_altitude": "baroaltitude",
+    "geo_altitude": "geoaltitude",
+    "on_ground": "onground",
+    "last_contact": "time",
+    "time_position": "lastposupdate",
+}
+OPENSKY = Dialect(
+    "opensky", ("time", "icao24", "lat", "lon", "baroaltitude"), lambda: _opensky, _OPENSKY_NAMES
+)
+RAW = Dialect("raw", ("id", "time", "date", "altitude", "lat", "lon", "age"), _new_raw_reader)

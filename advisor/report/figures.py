@@ -1,0 +1,108 @@
+"""A survey's results as plain data: what the JSON holds, and what the page and the CSV are made from."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from advisor.domain.messages import Source
+from advisor.domain.units import FOOT_M, NAUTICAL_MILE_M
+from advisor.forecast.scorekeeper import AHEAD_S
+from advisor.report.survey import Survey
+from advisor.surveillance.operations import OPERATIONS
+
+BY_HOUR = ("hour", "runway", *OPERATIONS)
+MOVEMENTS = ("time", "aircraft", "operation", "runway")
+ENCOUNTERS = (
+    *("rank", "time", "first", "second", "first_leg", "second_leg"),
+    *("horizontal_ft", "vertical_ft", "seconds_in_volume", "alerted", "warning_s"),
+)
+
+
+def figures_of(
+    survey: Survey, source: Source, zone: ZoneInfo, span_s: tuple[int, int] | None, *, pseudonyms: bool
+) -> dict[str, Any]:
+    """No address or callsign is in it but by way of `name`."""
+    airport, coverage, numbers = survey.airport, survey.coverage, dict[str, int]()
+
+    def name(id: str) -> str:
+        return (
+            f"Aircraft {numbers.setdefault(id, len(numbers) + 1)}"
+            if pseudonyms
+            else survey.callsigns.get(id) or id
+        )
+
+    def moment(time_s: int, precision: str = "seconds") -> str:
+        return datetime.fromtimestamp(time_s, zone).isoformat(timespec=precision)
+
+    by_hour: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    by_runway = {end.name: Counter[str]() for end in airport.ends}
+    movements = []
+    for time_s, id, kind, end in survey.operations:
+        runway, hour = (
+            airport.ends[end].name,
+            datetime.fromtimestamp(time_s, zone).replace(minute=0, second=0),
+        )
+        by_hour[hour.isoformat(), runway][kind] += 1
+        by_runway[runway][kind] += 1
+        movements.append((moment(time_s), name(id), kind.removesuffix("s").replace("_goe", "_go"), runway))
+    totals = _counts(sum(by_runway.values(), Counter()))
+    encounters = (
+        (
+            *(rank, moment(one.time_s), *map(name, one.ids), *one.legs),
+            *(
+                round(one.horizontal_m / FOOT_M),
+                round(one.vertical_m / FOOT_M),
+                one.inside_s,
+                one.alerted,
+                one.warning_s,
+            ),
+        )
+        for rank, one in enumerate(survey.passes.closest(), 1)
+    )
+    return {
+        "airport": airport.icao,
+        "source": source,
+        "timezone": zone.key,
+        "first": None if coverage.first_s is None else moment(coverage.first_s),
+        "last": None if coverage.first_s is None else moment(coverage.last_s),
+        "aircraft": len(survey.callsigns),
+        "operations": totals,
+        # As the FAA counts: a touch-and-go or a go-around is an arrival and a departure.
+        "total_operations": sum(totals.values()) + totals["touch_and_goes"] + totals["go_arounds"],
+        "by_runway": {runway: _counts(counts) for runway, counts in by_runway.items()},
+        "by_hour": [
+            {"hour": hour, "runway": runway, **_counts(counts)} for (hour, runway), counts in by_hour.items()
+        ],
+        "movements": [dict(zip(MOVEMENTS, row, strict=True)) for row in movements],
+        "alerts": {kind: survey.alerts[kind] for kind in ("airborne", "runway", "intent")},
+        "encounters": [dict(zip(ENCOUNTERS, row, strict=True)) for row in encounters],
+        "coverage": {
+            "furthest_nm_by_bearing": (coverage.furthest_m / NAUTICAL_MILE_M).round(1).tolist(),
+            "fresh_share_near_field": round(coverage.fresh_s / coverage.tracked_s, 3)
+            if coverage.tracked_s
+            else None,
+            "outages": [
+                {
+                    "from": moment(first_s),
+                    "to": moment(end_s),
+                    "minutes": round((end_s - first_s) / 60, 1),
+                    "cause": cause,
+                }
+                for first_s, end_s, cause in coverage.gaps(span_s)
+            ],
+        },
+        "forecasts": [
+            {"zone": where, "seconds_ahead": AHEAD_S, "forecasts": int(count)}
+            | {
+                f"{path}_ft": round(m / count / FOOT_M)
+                for path, m in zip(("likeliest", "best", "straight_line"), sums, strict=True)
+            }
+            for where, (count, *sums) in survey.errors.items()
+            if count
+        ],
+    }
+
+
+def _counts(counts: Counter[str]) -> dict[str, int]:
+    return {kind: counts[kind] for kind in OPERATIONS}

@@ -1,0 +1,28 @@
+"""The report as one page that needs no other file."""
+
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from advisor.evaluation.html import as_svg
+from advisor.report import plots
+from advisor.report.survey import Survey
+
+_DRAWN_ENCOUNTERS = 10
+
+
+def render_page(figures: dict[str, Any], survey: Survey) -> str:
+    drawn = zip(survey.passes.closest()[:_DRAWN_ENCOUNTERS], figures["encounters"], strict=False)
+    images = {
+        "hours": figures["by_hour"] and as_svg(plots.operations_by_hour(figures["by_hour"])),
+        "map": any(len(line) > 1 for line in survey.lines) and as_svg(plots.pattern_map(survey)),
+        "range": figures["aircraft"]
+        and as_svg(plots.receiver_range(figures["coverage"]["furthest_nm_by_bearing"])),
+        "encounters": [
+            as_svg(plots.encounter(one, (e["first"], e["second"]), survey.airport)) for one, e in drawn
+        ],
+    }
+    text = files(__package__).joinpath("report.html").read_text("utf-8")
+    template = jinja2.Template(text, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return template.render(figures, images=images, names=plots.NAMES, volume=survey.engine.settings)

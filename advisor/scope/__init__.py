@@ -1,0 +1,1 @@
+"""The web server: the scope, health and metrics."""

@@ -1,0 +1,39 @@
+// Alerts as people meet them: the most urgent of each pair first, with a shape as well as a colour.
+
+const RANK = { warning: 0, caution: 1, advisory: 2 };
+export const SIGN = { warning: "■", caution: "●", advisory: "◆" };
+
+export function byUrgency(alerts) {
+  const sorted = [...alerts].sort((a, b) => RANK[a.level] - RANK[b.level] || a.time_to_conflict_s - b.time_to_conflict_s);
+  const first = (alert) => sorted.find((other) => `${other.aircraft}` === `${alert.aircraft}`) === alert;
+  return sorted.filter((alert) => alert.kind !== "intent" || first(alert));
+}
+
+/** By aircraft id, its most urgent level. */
+export const levels = (alerts) => new Map([...alerts].reverse().flatMap((a) => a.aircraft.map((id) => [id, a.level])));
+
+/** The text ends with a rounded time, which the countdown shows better. */
+export const situation = (alert) => alert.text.replace(/, (\d+ seconds|close now|now)$/, "");
+export const countdown = (alert) => (alert.time_to_conflict_s > 0 ? `${alert.time_to_conflict_s} s` : "NOW");
+
+export class Voice {
+  on = false;
+  #said = new Map();
+
+  say(words) {
+    // What was being said is out of date by now.
+    speechSynthesis.cancel();
+    speechSynthesis.speak(new SpeechSynthesisUtterance(words));
+  }
+
+  /** Each caution or warning once, and again if it grows worse. */
+  announce(alerts, source) {
+    const key = (alert) => alert.alert_id + alert.kind;
+    const news = alerts.filter((alert) => RANK[alert.level] < (this.#said.get(key(alert)) ?? RANK.advisory));
+    const worst = (alert) => Math.min(RANK[alert.level], this.#said.get(key(alert)) ?? RANK.advisory);
+    this.#said = new Map(alerts.map((alert) => [key(alert), worst(alert)]));
+    if (!this.on || !news.length) return;
+    const label = source === "live" ? "" : `${source}. `;
+    this.say(label + news.slice(0, 2).map((alert) => `${alert.level}. ${alert.text}.`).join(" "));
+  }
+}

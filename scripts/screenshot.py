@@ -1,0 +1,32 @@
+"""Makes the README's picture: the scope, while the demo's alert is on. It needs Chromium."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+OUT = Path(__file__).parent.parent / "docs/images/scope.png"
+ALERT_TICK = 42
+
+with subprocess.Popen(
+    [sys.executable, "-m", "advisor", "demo", "--speed", "1"],
+    stdout=subprocess.DEVNULL,
+    stderr=subprocess.PIPE,
+    text=True,
+) as demo:
+    try:
+        url = next(match[0] for line in demo.stderr if (match := re.search(r"http://\S+", line)))
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1360, "height": 720})
+            page.goto(f"{url}?range=1.5")
+            command = json.dumps({"seek": ALERT_TICK - 12, "speed": 3})
+            page.request.post(f"{url}control", data=command, headers={"Content-Type": "application/json"})
+            page.get_by_text(f"01:00:{ALERT_TICK}").wait_for()
+            page.screenshot(path=OUT)
+    finally:
+        demo.terminate()
