@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-.PHONY: setup demo test lint sample
+.PHONY: setup demo test lint sample schemas screenshot
 
 setup: .venv/installed
 
@@ -20,8 +20,8 @@ demo: setup
 	$(BIN)/advisor demo
 
 test: setup
-	@sh tests/install-servers.sh || echo "The tests that need Mosquitto or dump1090 will be skipped."
-	$(BIN)/pytest
+	@sh tests/install-servers.sh || echo "The tests that need a missing server or browser will be skipped."
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
@@ -31,3 +31,10 @@ lint: setup
 
 sample: setup
 	$(BIN)/python -m advisor.synthetic.demo_traffic > sample_feeds/synthetic_base_vs_final.avr
+	$(BIN)/advisor synth sample_feeds/synthetic_busy_hour.toml --seed 1 --out sample_feeds/synthetic_busy_hour.csv.gz
+
+schemas: setup
+	for topic in traffic predictions alerts health; do $(BIN)/advisor schema $$topic > docs/schemas/$$topic.json; done
+
+screenshot: setup
+	$(BIN)/python scripts/screenshot.py

@@ -8,15 +8,26 @@ import torch
 from hypothesis import settings
 
 from advisor import bundled
-from advisor.cli.assembly import build_generator
 from advisor.domain.airport import KBTP
 from advisor.forecast.learned import LearnedForecaster
-from tests.servers import Dump1090, Mosquitto
+from advisor.synthetic.generator import Generator
+from advisor.synthetic.model import FactModel
+from tests.servers import Dump1090, Mosquitto, Postgres
 
 # As the commands do. On a busy machine, threads that wait for each other make the tests many times slower.
 torch.set_num_threads(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own data, asks for the weather, or takes the scope's usual port."""
+    monkeypatch.setenv("ADVISOR_STORAGE_FOLDER", str(folder := tmp_path_factory.mktemp("data")))
+    monkeypatch.setenv("ADVISOR_WEATHER_URL", "off")
+    monkeypatch.setenv("ADVISOR_HTTP", "off")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +44,7 @@ def goodflight():
 
 @pytest.fixture(scope="session")
 def generator():
-    return build_generator(None, "cpu", lambda _: None)
+    return Generator(FactModel.load(bundled.GENERATOR), torch.device("cpu"))
 
 
 @pytest.fixture
@@ -46,6 +57,12 @@ def stack():
 def mosquitto(stack):
     """Not yet started, so that a test can configure it or start it late."""
     return stack.enter_context(Mosquitto())
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,9 +1,14 @@
 #!/bin/sh
-# Installs the two servers that the tests start on loopback, where apt can do so without a password.
+# Installs what the tests start on loopback, where apt can do so without a password.
 set -eu
 PATH="$PATH:/usr/sbin"
-if command -v mosquitto >/dev/null && command -v dump1090-mutability >/dev/null; then exit 0; fi
+missing=""
+for program in mosquitto dump1090-mutability chromium; do
+    command -v $program >/dev/null || missing="$missing $program"
+done
+ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
+if [ -z "$missing" ]; then exit 0; fi
 if [ "$(id -u)" = 0 ]; then as_root=""; else as_root="sudo -n"; fi
 $as_root apt-get update -qq
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    mosquitto dump1090-mutability
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -9,11 +9,17 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
 
 import paho.mqtt.client as paho
+import psycopg
 import pytest
+
+from advisor.synthetic.transponder import as_beast, broadcast
 
 HOST = "127.0.0.1"
 ADVISOR = [sys.executable, "-m", "advisor"]
@@ -60,7 +66,7 @@ def advisor(*arguments, **options):
 
 
 def payloads(messages, topic):
-    return [m["payload"] for m in list(messages) if m["topic"].split("/")[2] == topic]
+    return [m["payload"] for m in list(messages) if m["topic"].split("/")[2:3] == [topic]]
 
 
 def read_jsonl(path):
@@ -93,11 +99,48 @@ class Mosquitto(AbstractContextManager):
         shutil.rmtree(self.folder)
 
 
+class Postgres(AbstractContextManager):
+    def __init__(self):
+        found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self._bin = found[-1].parent if found else Path(program("initdb")).parent
+        self.port, self.folder, self._databases = free_port(), Path(tempfile.mkdtemp()), count()
+        # It refuses to run as root.
+        self._as = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
+        if self._as:
+            shutil.chown(self.folder, "postgres")
+        self._run("initdb", "--no-sync", "-U", "advisor", "-A", "trust", "-E", "UTF8")
+        self.start()
+
+    def _run(self, name, *arguments):
+        command = [self._bin / name, "-D", self.folder, *arguments]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as)
+
+    def start(self):
+        options = f"-h {HOST} -p {self.port} -k {self.folder} -F"
+        self._run("pg_ctl", "-l", self.folder / "log", "-o", options, "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-m", "immediate", "stop")
+
+    def new_database(self):
+        name, server = f"test{next(self._databases)}", f"postgresql://advisor:s3cret@{HOST}:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+
 class Dump1090(AbstractContextManager):
     def __init__(self):
+        self._json = tempfile.TemporaryDirectory()
+        self.json = Path(self._json.name)
         self.ports = {name: free_port() for name in ("ri", "bi", "bo", "ro", "sbs")}
         command = [program("dump1090-mutability"), "--net-only", "--quiet", "--net-bind-address", HOST]
         command += [part for name, port in self.ports.items() for part in (f"--net-{name}-port", str(port))]
+        command += ["--write-json", self.json]
         self._process = subprocess.Popen([*command, "--net-ro-interval", "0.05"], stdout=subprocess.DEVNULL)
         wait_for(lambda: all(map(is_listening, self.ports.values())), "dump1090")
 
@@ -115,9 +158,8 @@ def subscriber(port, prepare=lambda client: None, topic="#"):
     messages, ready = [], threading.Event()
 
     def on_message(_client, _data, message):
-        payload = (
-            message.payload.decode() if message.topic.endswith("/status") else json.loads(message.payload)
-        )
+        text = message.payload.decode()
+        payload = json.loads(text) if text.startswith("{") else text
         messages.append(
             {"topic": message.topic, "payload": payload, "qos": message.qos, "retain": message.retain}
         )
@@ -158,3 +200,36 @@ def sending(sock, timed_bytes):
         stop.set()
         thread.join()
         sock.close()
+
+
+@contextmanager
+def web_server(folder):
+    """Gives its URL."""
+
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer((HOST, 0), partial(Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://{HOST}:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class Receiver(AbstractContextManager):
+    """A Beast feed that plays reports, at their pace, to the daemon that connects."""
+
+    def __init__(self):
+        self._server, self._stack = socket.create_server((HOST, 0)), ExitStack()
+        self._server.settimeout(90)
+        self.url = f"beast://{HOST}:{self._server.getsockname()[1]}"
+
+    def play(self, reports):
+        frames = [(f.time_s - reports[0].time_s, as_beast(f)) for f in broadcast(reports)]
+        self._stack.enter_context(sending(self._server.accept()[0], frames))
+
+    def __exit__(self, *_):
+        self._stack.close()
+        self._server.close()

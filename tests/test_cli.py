@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from advisor import bundled
-from advisor.config import load_airport, load_config
+from advisor.airports import load_airport
+from advisor.config import Config, load_config
 from advisor.domain.airport import KBTP
+from advisor.domain.errors import AdvisorError
 from tests.servers import ADVISOR, advisor, free_port, payloads
 
 SAMPLE = bundled.DEMO_RECORDING
@@ -28,7 +30,12 @@ def replayed(*arguments):
         (["replay", "typo.toml"], "unknown format"),
         (["replay", "."], "no TrajAir scenes"),
         (["replay", "copy.avr", "--speed", "0"], "--speed"),
-        (["replay", "copy.avr", "--airport", "XXXX"], "unknown airport XXXX"),
+        (["replay", "--day", "2026-02-30"], "not YYYY-MM-DD"),
+        (["replay", "--day", "yesterday"], "no recording of"),
+        (["report", "copy.avr", "--out", "day.html", "--json", "copy.avr"], "also an input"),
+        (["report", "copy.avr", "--out", "day.html", "--timezone", "Mars"], "--timezone"),
+        (["list", "alerts"], "no database at"),
+        (["synth", "--flights", "1", "--out", "tracks.xlsx"], "give --format"),
         (["replay", "copy.avr", "--config", "typo.toml"], "unknown key 'alerts.vertical_feet'"),
         (["replay", "copy.avr", "--model", "nowhere"], "cannot read the model"),
         (["replay", "copy.avr", "--jsonl", "copy.avr"], "also an input"),
@@ -89,15 +96,32 @@ def test_a_reader_that_leaves_early_is_no_error_message():
 
 def test_the_example_files_hold_the_defaults():
     assert load_airport(str(DEPLOY / "airport.toml")) == KBTP
-    assert load_config(DEPLOY / "advisor.toml").alerts == load_config(None).alerts
+    example = load_config(DEPLOY / "advisor.toml", {})
+    assert example.model_copy(update={"mqtt": Config().mqtt}) == Config().model_copy(
+        update={"mqtt": Config().mqtt}
+    )
 
 
-def test_another_airport_gets_labelled_lines_and_a_far_one_a_reason(tmp_path):
+def test_the_environment_overrides_the_file(tmp_path):
+    (tmp_path / "a.toml").write_text('range_km = 9\n[storage]\nfolder = "data"\nalerts_days = 5')
+    given = {
+        "ADVISOR_RANGE_KM": "20",
+        "ADVISOR_FEEDS": "dump1090, dump978",
+        "ADVISOR_STORAGE_RECORD": "false",
+    }
+    config = load_config(tmp_path / "a.toml", given)
+    assert (config.range_km, config.feeds, config.storage.record) == (20, ("dump1090", "dump978"), False)
+    assert (config.storage.root, config.storage.alerts_days) == (tmp_path / "data", 5)
+    with pytest.raises(AdvisorError, match="ADVISOR_RANGE_KM: range_km"):
+        load_config(None, {"ADVISOR_RANGE_KM": "far"})
+
+
+def test_another_airport_gets_the_model_and_a_far_one_a_reason(tmp_path):
     text = (DEPLOY / "airport.toml").read_text().replace("KBTP", "kxyz")
     (tmp_path / "near.toml").write_text(text)
     messages = replayed(SAMPLE, "--airport", tmp_path / "near.toml")
     assert messages[0]["topic"] == "advisor-replay/KXYZ/status"
-    assert {p["forecaster"] for p in payloads(messages, "predictions")} == {"linear"}
+    assert {p["forecaster"] for p in payloads(messages, "predictions")} == {"goodflight"}
     (tmp_path / "far.toml").write_text(text.replace("lat = 40", "lat = 42"))
     assert (
         "over 50 km from KXYZ"

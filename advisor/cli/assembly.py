@@ -33,6 +33,7 @@ log = structlog.get_logger()
 
 DEFAULT_BROKER = "mqtt://127.0.0.1:1883"
 EMBEDDED = "embedded"
+MODEL, GENERATOR = "model", "generator"
 
 
 def settle_config(
@@ -49,17 +50,25 @@ def settle_config(
     return config.model_copy(update={k: v for k, v in options.items() if v is not None})
 
 
-def adopted_model(config: Config, airport: Airport) -> Path:
+def adopted(role: str, config: Config, airport: Airport) -> Path:
     """Where fine-tuning puts weights that have proved better."""
-    return config.storage.folder_of(airport.icao) / "model"
+    return config.storage.folder_of(airport.icao) / role
 
 
 def model_folder(config: Config, airport: Airport) -> Path:
-    adopted = adopted_model(config, airport)
-    if config.model or not os.path.isdir(adopted):  # noqa: PTH112 (this one never raises)
-        return config.model or bundled.MODEL
-    log.info(f"using the model that was fine-tuned for {airport.icao}", folder=str(adopted))
-    return adopted
+    return config.model or _fine_tuned(MODEL, config, airport) or bundled.MODEL
+
+
+def generator_folder(given: Path | None, config: Config, airport: Airport) -> Path:
+    return given or _fine_tuned(GENERATOR, config, airport) or bundled.GENERATOR
+
+
+def _fine_tuned(role: str, config: Config, airport: Airport) -> Path | None:
+    # Unlike pathlib's, this never raises for a home that cannot be read.
+    if not os.path.isdir(folder := adopted(role, config, airport)):  # noqa: PTH112
+        return None
+    log.info(f"using the {role} that was fine-tuned for {airport.icao}", folder=str(folder))
+    return folder
 
 
 def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -> Forecaster:
@@ -84,12 +93,16 @@ def build_engine(config: Config) -> Engine:
     return Engine(airport, build_forecaster(config, airport), config.alerts, config.range_km * 1000)
 
 
-def build_generator(folder: Path | None, device: str, show: Callable[[str], None]) -> "Generator":
+def build_generator(folder: Path | None, config: Config, show: Callable[[str], None]) -> "Generator":
     from advisor.forecast.learned import pick_device
     from advisor.synthetic.generator import Generator
     from advisor.synthetic.model import FactModel
 
-    return Generator(FactModel.load(folder or bundled.GENERATOR), pick_device(device), show=show)
+    return Generator(
+        FactModel.load(generator_folder(folder, config, config.load_airport())),
+        pick_device(config.device),
+        show=show,
+    )
 
 
 def build_scope(config: Config, airport: Airport, controls: Controls | None = None) -> list["Scope"]:

@@ -9,7 +9,7 @@ from advisor import bundled
 from advisor.cli import assembly, options
 from advisor.cli.terminal import set_up_logging
 from advisor.cli.watch import Watcher
-from advisor.config import Config
+from advisor.config import Config, load_config
 from advisor.daemon.replay import Replay
 from advisor.feeds.recording import Recording
 from advisor.outputs.jsonl import JsonlWriter
@@ -31,7 +31,10 @@ def demo(
 
     set_up_logging(logging.WARNING)
     recording = Recording(bundled.DEMO_RECORDING)
-    config, controls = Config(device=device or "auto", model=bundled.MODEL, http=http), Controls(speed or 1)
+    config, controls = (
+        Config(device=device or "auto", model=bundled.MODEL, http=http or load_config(None).http),
+        Controls(speed or 1),
+    )
     engine = assembly.build_engine(config)
     wire = Wire(engine.airport, recording.source)
 

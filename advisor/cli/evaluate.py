@@ -91,7 +91,7 @@ def evaluate(
         if given[first] and given[second]:
             raise typer.BadParameter(f"{first} cannot be given with {second}")
     if fact:
-        evaluate_fact(recordings, split, field, model, config.device, flights, json, html)
+        evaluate_fact(recordings, split, field, model, config, flights, json, html)
         return
     name = forecaster or config.forecaster
     if ":" not in name and name not in get_args(ForecasterName):

@@ -9,6 +9,7 @@ from advisor.cli import assembly
 from advisor.cli.results import print_tables, write_json
 from advisor.cli.terminal import progress
 from advisor.cli.training_run import SNAPSHOT, run_to_end
+from advisor.config import Config
 from advisor.domain.airport import KBTP, Airport
 from advisor.domain.errors import AdvisorError
 from advisor.feeds.recording import Recording
@@ -26,6 +27,7 @@ def train_fact(paths: Sequence[Path], out: Path, recipe: FactRecipe, device: "to
     from advisor.synthetic.envelope import limits_of
     from advisor.synthetic.model import FactModel
     from advisor.synthetic.routes import Routes
+    from advisor.training import team
     from advisor.training.fact_trainer import FactTrainer, held_out_loss
 
     with progress() as show:
@@ -42,6 +44,8 @@ def train_fact(paths: Sequence[Path], out: Path, recipe: FactRecipe, device: "to
             return {"validation_loss": held_out_loss(trainer.averaged, held_out)} if held_out else {}
 
         scores = run_to_end(trainer, recipe.steps, out, show, validate)
+    if not team.leads():
+        return
     limits = limits_of([smoothed(s.path_m)[:, :3] for split in sorties for own in split for s in own])
     provenance = {"data": [path.name for path in paths], "pieces": len(fit), **asdict(recipe), **scores}
     FactModel(trainer.averaged, Routes.fit(fit + held_out), limits, provenance).save(out)
@@ -52,7 +56,7 @@ def evaluate_fact(
     split: Split,
     airport: Airport,
     model: Path | None,
-    device: str,
+    config: Config,
     flights: int,
     json: Path | None,
     html: Path | None,
@@ -71,7 +75,7 @@ def evaluate_fact(
         )
         if not training or not held_out:
             raise AdvisorError("one of the splits holds no flight that is long enough to compare with")
-        generator = assembly.build_generator(model, device, show)
+        generator = assembly.build_generator(model, config, show)
         score, sets = generation.measure_generator(generator, training, held_out, airport, flights)
     tables = generation.generation_tables(score)
     print_tables(tables)

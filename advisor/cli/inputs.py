@@ -34,6 +34,13 @@ def stored_folder(config: Config, source: Source = "live") -> Path:
     return config.storage.folder_of(config.load_airport().icao, source) / RECORDINGS
 
 
+def latest_stored(config: Config, days: int) -> list[Path]:
+    if not (stored := all_recordings(folder := stored_folder(config))):
+        raise AdvisorError(f"no recordings in {folder}; `advisor run` makes them, or name some files")
+    first_day = sorted({path.name[:10] for path in stored})[-days:][0]
+    return [path for path in stored if path.name >= first_day]
+
+
 def open_recordings(
     paths: Sequence[Path] | None,
     days: Sequence[str] | None,

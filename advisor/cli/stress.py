@@ -90,9 +90,7 @@ def stress(
     everything = not scenario and not aircraft
     scores, cases = [], []
     with progress() as show:
-        trial = Stress(
-            new_engine, assembly.build_generator(generator, config.device, show), faults, seed, show
-        )
+        trial = Stress(new_engine, assembly.build_generator(generator, config, show), faults, seed, show)
         for kind in dict.fromkeys(scenario or (ENCOUNTERS if everything or not any(aircraft or ()) else ())):
             cases += (own := trial.encounters(kind, runs))
             scores.append(summarise(kind, len(own[0].flights), [case.outcome for case in own]))

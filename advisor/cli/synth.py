@@ -60,6 +60,7 @@ def synth(
     airport: options.Airport = None,
     generator: options.GeneratorModel = None,
     device: options.Device = None,
+    config_file: options.ConfigFile = None,
 ) -> None:
     """Generate synthetic traffic with FACT. The same seed gives the same traffic."""
     if (scenario_file is None) == (flights is None):
@@ -72,8 +73,9 @@ def synth(
         raise typer.BadParameter("give a name that ends in .png, .svg or .pdf", param_hint="--plot")
     if serve is not None and format == "csv":
         raise typer.BadParameter("--serve sends beast, avr or sbs", param_hint="--format")
+    config = assembly.settle_config(config_file, airport=airport, device=device)
     field, beside = (
-        assembly.settle_config(None, airport=airport).load_airport(),
+        config.load_airport(),
         real and Recording(real, ReadOptions()),
     )
     scenario = read_table(scenario_file, Scenario) if scenario_file else _usual_mix(flights or 0)
@@ -84,9 +86,7 @@ def synth(
     from advisor.synthetic.traffic import make_traffic
 
     with progress() as show:
-        made = make_traffic(
-            scenario, assembly.build_generator(generator, device or "auto", show), field, seed
-        )
+        made = make_traffic(scenario, assembly.build_generator(generator, config, show), field, seed)
         stream = partial(timed_bytes, airport=field, faults=faults, seed=seed)
         if out:
             with staged_output(out) as file:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import structlog
 import typer
 
-from advisor.cli import options
+from advisor.cli import assembly, options
 from advisor.cli.fact import train_fact
+from advisor.cli.inputs import latest_stored, open_recordings
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
 from advisor.cli.training_run import SNAPSHOT, refuse_finished_model, run_to_end
@@ -17,6 +18,7 @@ from advisor.datasets.episode import Episode
 from advisor.datasets.reading import from_trajair
 from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table, number
+from advisor.feeds.recording import ReadOptions
 from advisor.feeds.trajair import Split, read_scenes
 from advisor.nets.architecture import Sampling
 from advisor.training.recipe import VARIANTS, FactRecipe, Recipe, distillation, transfer
@@ -34,6 +36,7 @@ log = structlog.get_logger()
 _SAMPLERS = [Sampling(steps=2), Sampling(steps=10)] + [
     Sampling(steps=10, guidance=guidance, temperature=1.0) for guidance in (-1.0, 0.0, 0.3, 1.0, 3.0)
 ]
+_DAYS_TO_LEARN = 8
 _Show = Callable[[str], None]
 
 
@@ -44,11 +47,17 @@ def _variant(name: str) -> str:
 
 
 def train(
-    paths: options.Archives,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="TrajAir, or recordings.", show_default="the last 8 stored days"
+        ),
+    ] = None,
+    day: options.Day = None,
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="FOLDER", show_default="runs/goodflight or runs/fact", help="Run again to resume."
+            metavar="FOLDER", show_default="under runs/ or the data folder", help="Run again to resume."
         ),
     ] = None,
     steps: Annotated[
@@ -58,33 +67,62 @@ def train(
     variant: Annotated[str, typer.Option(callback=_variant, help=", ".join(VARIANTS))] = "default",
     fact: Annotated[bool, typer.Option("--fact", help="Train the traffic generator instead.")] = False,
     size: Annotated[Literal["S", "M", "L"], typer.Option(case_sensitive=False, help="With --fact.")] = "S",
+    airport: options.Airport = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Fine-tune these weights.", show_default="those in use"),
+    ] = None,
+    rate: options.Rate = None,
     device: options.Device = None,
+    config_file: options.ConfigFile = None,
+    json: options.JsonFile = None,
 ) -> None:
-    """Train GooDFlight, or FACT, on TrajAir's train splits. The test splits are never read."""
+    """Fine-tune on your own recordings, and adopt the result if it is better. On TrajAir, train anew."""
+    from advisor.cli.fine_tune import FineTuning
     from advisor.forecast.learned import pick_device
+    from advisor.training import team
 
-    hardware, out = pick_device(device or "auto"), out or Path("runs/fact" if fact else "runs/goodflight")
-    refuse_finished_model(out)
-    if fact:
-        train_fact(paths, out, FactRecipe(size, steps or FactRecipe.steps, seed=seed), hardware)
-        log.info(f"done; use it with --generator {out}")
-        return
-    if (out / SNAPSHOT).exists() and variant == "default" and not (out / "long").exists():
+    config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
+    paths = paths or (None if day else latest_stored(config, _DAYS_TO_LEARN))
+    recordings, config = open_recordings(paths, day, config, ReadOptions(rate, "train"), may_be_empty=True)
+    inputs = [recording.path for recording in recordings]
+    check_outputs(inputs, json)
+    with team.joined(pick_device(config.device)) as hardware:
+        if model or any(recording.format != "trajair" for recording in recordings):
+            if variant != "default" or size != "S":
+                raise typer.BadParameter("--variant and --size are for training anew, on TrajAir")
+            job = FineTuning(recordings, config, out, steps, seed, hardware, json)
+            return job.generator() if fact else job.forecaster()
+        out = out or Path("runs/fact" if fact else "runs/goodflight")
+        refuse_finished_model(out)
+        if fact:
+            train_fact(inputs, out, FactRecipe(size, steps or FactRecipe.steps, seed=seed), hardware)
+        else:
+            _train_anew(
+                inputs,
+                out,
+                variant,
+                replace(VARIANTS[variant], steps=steps or Recipe.steps, seed=seed),
+                hardware,
+            )
+    log.info(f"done; use it with {'--generator' if fact else '--model'} {out}")
+
+
+def _train_anew(
+    paths: Sequence[Path], out: Path, variant: str, recipe: Recipe, device: "torch.device"
+) -> None:
+    if (out / SNAPSHOT).exists() and variant == "default" and not (out / "student").exists():
         raise AdvisorError(f"{out} holds a run of another kind; choose another --out")
     with progress() as show:
-        data, recipe = (
-            _prepare(paths, out, show),
-            replace(VARIANTS[variant], steps=steps or Recipe.steps, seed=seed),
-        )
-        stages, recipe = distillation(recipe) if variant == "default" else ({}, recipe)
-        teachers = [_fit(paths, data, stage, hardware, out / name, show) for name, stage in stages.items()]
-        if teachers:
+        data, teachers = _prepare(paths, out, show), []
+        if variant == "default":
+            stages, student = distillation(recipe)
+            teachers = [_fit(paths, data, stage, device, out / name, show) for name, stage in stages.items()]
             teachers, recipe = (
-                [_fit(paths, data, recipe, hardware, out / "student", show, teachers)],
-                transfer(recipe),
+                [_fit(paths, data, student, device, out / "student", show, teachers)],
+                transfer(student),
             )
-        _fit(paths, data, recipe, hardware, out, show, teachers)
-    log.info(f"done; use it with --model {out}")
+        _fit(paths, data, recipe, device, out, show, teachers)
 
 
 def ablate(
@@ -154,6 +192,7 @@ def _fit(
     teachers: Sequence["GooDFlight"] = (),
 ) -> "GooDFlight":
     from advisor.nets.checkpoint import Checkpoint
+    from advisor.training import team
     from advisor.training.examples import ANY_AIRSPACE, TRAJAIR_AIRSPACE
     from advisor.training.trainer import Trainer
     from advisor.training.validation import validate
@@ -172,5 +211,6 @@ def _fit(
         **scores,
     }
     airspace = ANY_AIRSPACE if recipe.foreign_share else TRAJAIR_AIRSPACE
-    Checkpoint(trainer.averaged, Sampling(), airspace, provenance).save(out)
+    if team.leads():
+        Checkpoint(trainer.averaged, Sampling(), airspace, provenance).save(out)
     return trainer.averaged

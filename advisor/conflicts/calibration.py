@@ -3,15 +3,16 @@
 import numpy as np
 
 from advisor.domain.advisory import AlertKind
+from advisor.domain.forecast import Calibration
 from advisor.domain.units import Floats
 
-_WEIGHTS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1)
+WEIGHTS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1)
 # The frequency of a conflict at those weights, among shifted flights of TrajAir's validation days, smoothed.
-_FREQUENCIES: dict[AlertKind, tuple[float, ...]] = {
+SHIPPED: Calibration = {
     "airborne": (0, 0.06, 0.16, 0.27, 0.45, 0.63, 0.78, 0.87),
     "intent": (0, 0.03, 0.11, 0.26, 0.47, 0.67, 0.8, 0.86),
 }
 
 
-def calibrated(kind: AlertKind, weight: Floats) -> Floats:
-    return np.interp(weight, _WEIGHTS, _FREQUENCIES[kind])
+def calibrated(kind: AlertKind, weight: Floats, table: Calibration | None = None) -> Floats:
+    return np.interp(weight, WEIGHTS, (table or SHIPPED)[kind])

@@ -109,6 +109,7 @@ class _Fans:
         kept = weight >= _NEGLIGIBLE / np.bincount(owner)[owner]
         self._paths_m, self._owner, self._weight = paths_m[kept], owner[kept], weight[kept]
         self._learned = np.array([f.unaware is not None for f in forecasts])
+        self._calibration = next((f.calibration for f in forecasts if f.calibration), None)
         self._aloft = _segments_in_flight(self._paths_m, conditions) | hovering[self._owner, None]
         self._met = meetings(self._paths_m, self._owner, *volume_m, self._aloft)
 
@@ -128,7 +129,9 @@ class _Fans:
         best = weight == heaviest[row]
         likeliest[row[best]] = np.flatnonzero(counted)[best]
         learned = self._learned[pairs // self._count] | self._learned[pairs % self._count]
-        probability = np.where(learned, calibrated(kind, total[pairs]), total[pairs].clip(max=1))
+        probability = np.where(
+            learned, calibrated(kind, total[pairs], self._calibration), total[pairs].clip(max=1)
+        )
         first, second, begins_s = met.first[likeliest], met.second[likeliest], met.time_s[likeliest]
         courses = map(Course, self._paths_m[first], self._paths_m[second], begins_s.tolist())
         risks = zip(probability.tolist(), median_s.tolist(), courses, strict=True)

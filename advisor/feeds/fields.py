@@ -11,6 +11,7 @@ from advisor.domain.units import FOOT_M
 _ADDRESS = re.compile(r"(~?)(?:0x)?([0-9a-f]{1,6})")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,\s'\u2019]\d{3}([.,]\d+)?")
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d?\.\d(00|25|50|75)")
 _GROUPED = re.compile(r"\d{1,3}([,.\s'\u2019]\d{3})+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _LATEST_TIME_S = 2**33
@@ -44,6 +45,8 @@ def inert(cell: _T) -> _T | str:
 
 
 def altitude_m(feet: str) -> float | None:
+    if _POINT_OR_THOUSANDS.fullmatch(feet):
+        raise ValueError(f"altitude {feet} may have a thousands separator; save it without one")
     if _THOUSANDS.fullmatch(feet):
         feet = re.sub(r"[,\s'\u2019]", "", feet, count=1)
     return number(feet, "altitude", -2000, 130_000) * FOOT_M if feet else None

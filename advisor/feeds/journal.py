@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
+from typing import Annotated, Any
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +12,12 @@ from advisor.domain.messages import Frame, Identity, Message, Report, Source, Ti
 from advisor.feeds import fields
 
 VERSION = 1
+_Time = Annotated[float, Field(ge=0, le=2**33)]
+_Lat = Annotated[float, Field(ge=-90, le=90)]
+_Lon = Annotated[float, Field(ge=-180, le=180)]
+_Altitude = Annotated[float, Field(ge=-2000, le=50_000)]
+_Pressure = Annotated[float, Field(ge=800, le=1200)]
+_Small = Annotated[float, Field(ge=0, le=1000)]
 
 
 class Header(BaseModel):
@@ -27,10 +34,10 @@ class _Line(BaseModel):
     listening: bool | None = None
     # In the order of arrival. The length of each tells its kind.
     messages: list[
-        tuple[float, str]
-        | tuple[float, str, str]
-        | tuple[float, str, float, float, float | None, float | None, bool, str | None]
-        | tuple[float, float, float | None, float | None, float | None]
+        tuple[_Time, str]
+        | tuple[_Time, str, str]
+        | tuple[_Time, str, _Lat, _Lon, _Altitude | None, _Altitude | None, bool, str | None]
+        | tuple[_Time, _Time, _Pressure | None, _Small | None, _Small | None]
     ] = []
 
 
@@ -65,15 +72,13 @@ def read_ticks(lines: Iterable[str], drops: Counter[str]) -> Iterator[Tick]:
         yield Tick(line.tick, messages, line.fresh, line.listening)
 
 
-def _message(values: tuple) -> Message:  # type: ignore[type-arg]
+def _message(values: tuple[Any, ...]) -> Message:
     match values:
         case (time_s, frame):
             return Frame(time_s, bytes.fromhex(frame))
         case (time_s, id, callsign):
             return Identity(time_s, fields.address(id), fields.callsign(callsign) or "")
         case (time_s, id, lat, lon, pressure_m, gnss_m, on_ground, callsign):
-            if abs(lat) > 90 or abs(lon) > 180:
-                raise ValueError("no such place")
             callsign = fields.callsign(callsign or "")
             return Report(time_s, fields.address(id), lat, lon, pressure_m, gnss_m, on_ground, callsign)
     return Weather(*values)

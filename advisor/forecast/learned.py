@@ -32,17 +32,19 @@ def pick_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def load_checkpoint(folder: Path) -> Checkpoint:
+    try:
+        return Checkpoint.load(folder)
+    except CheckpointError as error:
+        raise AdvisorError(str(error)) from error
+
+
 class LearnedForecaster:
     name = "goodflight"
 
-    def __init__(
-        self, folder: Path | Checkpoint, airport: Airport, device: str = "auto", *, plain: bool = False
-    ) -> None:
+    def __init__(self, folder: Path, airport: Airport, device: str = "auto", *, plain: bool = False) -> None:
         """`plain` is the untuned baseline: ten guided steps, float32, eager."""
-        try:
-            self._model = folder if isinstance(folder, Checkpoint) else Checkpoint.load(folder)
-        except CheckpointError as error:
-            raise AdvisorError(str(error)) from error
+        self._model = load_checkpoint(folder)
         self._airport = airport
         self._device = pick_device(device)
         self.device = self._device.type
@@ -110,7 +112,9 @@ class LearnedForecaster:
         paths_m = flyable(paths_m, motion.velocity_mps, conditions.field_alt_m, conditions.field_alt_observed)
         paths_m = out_of_view(paths_m, frames)
         return [
-            Forecast(a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i])
+            Forecast(
+                a.id, self.name, joint[i] / joint[i].sum(), paths_m[i], unaware[i], self._model.calibration
+            )
             for i, a in enumerate(aircraft)
         ]
 

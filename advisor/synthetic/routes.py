@@ -18,6 +18,7 @@ _DURATION_SPREAD, _BEARING_SPREAD_RAD = 0.05, 0.3
 _EDGE_M, _CENTRE_LINE_M = 4000.0, 700.0
 # A route that was never flown borrows from those that begin and end within about this many cells.
 _REACH_CELLS = 0.7
+_BORROWED_SHARE = 0.05
 
 
 class Order(NamedTuple):
@@ -35,7 +36,7 @@ class Order(NamedTuple):
 class Routes:
     # One row for each route: runway, how it begins and ends, and the two cells.
     keys: Ints
-    counts: Ints
+    counts: Floats
     durations_s: Floats  # quantiles
     departures_h: Floats  # quantiles, of all routes together
 
@@ -47,10 +48,19 @@ class Routes:
         keys = sorted(flown)
         return cls(
             np.array(keys),
-            np.array([len(flown[key]) for key in keys]),
+            np.array([len(flown[key]) for key in keys], float),
             np.array([np.quantile(flown[key], _QUANTILES.clip(0.02, 0.98)) for key in keys]),
             np.quantile([piece.departure_h for piece in pieces], _QUANTILES),
         )
+
+    def backed_by(self, others: "Routes") -> "Routes":
+        """With a few of the others' flights, so that every kind can still be asked for."""
+        counts = others.counts * _BORROWED_SHARE * self.counts.sum() / others.counts.sum()
+        keys, durations_s = (
+            np.vstack([self.keys, others.keys]),
+            np.vstack([self.durations_s, others.durations_s]),
+        )
+        return Routes(keys, np.r_[self.counts, counts], durations_s, self.departures_h)
 
     @property
     def usual_runway(self) -> int:

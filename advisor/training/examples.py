@@ -75,7 +75,9 @@ class Examples:
         return (np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum()))[:count]
 
 
-def build_examples(recordings: Iterable[Iterable[Episode]], airport: Airport = KBTP) -> Examples:
+def build_examples(
+    recordings: Iterable[Iterable[Episode]], airport: Airport = KBTP, every_s: int = 1
+) -> Examples:
     columns: dict[str, list[Any]] = defaultdict(list)
     tables: list[NDArray[np.float32]] = []
     tick_number = table_rows = 0
@@ -92,7 +94,7 @@ def build_examples(recordings: Iterable[Iterable[Episode]], airport: Airport = K
                 with_wind = replace(scene.conditions, wind_mps=episode.wind_at(tick.time_s))
                 tick_number += 1
                 # A track may still be coasting from the episode before.
-                for aircraft in (a for a in scene.aircraft if a.id in flights):
+                for aircraft in (a for a in scene.aircraft if a.id in flights and tick.time_s % every_s == 0):
                     flight, number, first_row, complete = flights[aircraft.id]
                     row = tick.time_s - flight.start_s
                     if not 0 <= row < len(flight.recorded_m):

@@ -12,6 +12,7 @@ from advisor.nets.fact.diffusion import denoising_loss
 from advisor.nets.fact.tdformer import SIZES, TDFormer
 from advisor.nets.goodflight import has_fast_bfloat16
 from advisor.synthetic.pieces import Piece
+from advisor.training import team
 from advisor.training.fact_batches import PieceBatches
 from advisor.training.recipe import FactRecipe
 from advisor.training.snapshot import Snapshot
@@ -73,14 +74,13 @@ class FactTrainer:
 
     def _train_step(self) -> None:
         recipe = self._recipe
-        # Seeded by the step, so that a resumed run repeats an unbroken one.
-        rng = np.random.default_rng([recipe.seed, self.step])
-        torch.manual_seed(int(rng.integers(2**62)))
-        clean, conditions = self._batches.draw(recipe.batch_size, rng)
+        rng = team.seeded(recipe.seed, self.step)
+        clean, conditions = self._batches.draw(recipe.batch_size // team.size(), rng)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
             loss = denoising_loss(self._network, clean.to(self._device), conditions.to(self._device))
         self._network.zero_grad()
         loss.backward()
+        team.average_gradients(self._network)
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
         rate = min(1, (self.step + 1) / _WARM_UP_STEPS, 0.02 + 1.5 * (1 - self.step / recipe.steps))
         for optimiser in self._optimisers.values():

@@ -33,6 +33,11 @@ class FactRecipe:
     seed: int = 0
 
 
+# Short and gentle, with the old network as teacher, since a week holds few flights.
+FINE_TUNING = Recipe(steps=800, learning_rate=4e-4, end_to_end=False)
+FACT_FINE_TUNING = FactRecipe(steps=300, learning_rate=5e-4)
+
+
 def distillation(recipe: Recipe) -> tuple[dict[str, Recipe], Recipe]:
     """The teachers by name, and their student, which starts from the first.
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from advisor.domain.errors import AdvisorError
+from advisor.training import team
 
 
 class Snapshot:
@@ -17,6 +18,8 @@ class Snapshot:
         self._path, self._identity, self._parts = path, identity, parts
 
     def save(self, step: int) -> None:
+        if not team.leads():
+            return
         state = {name: part.state_dict() for name, part in self._parts.items()}
         self._path.parent.mkdir(parents=True, exist_ok=True)
         partial = self._path.with_suffix(".partial")

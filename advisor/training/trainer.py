@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from advisor.nets import objective
 from advisor.nets.goodflight import GooDFlight, has_fast_bfloat16
+from advisor.training import team
 from advisor.training.batches import make_batch
 from advisor.training.examples import Examples
 from advisor.training.pseudo_labels import PseudoLabeller
@@ -68,10 +68,8 @@ class Trainer:
 
     def _train_step(self) -> None:
         recipe, done = self._recipe, self.step / self._recipe.steps
-        # Seeded by the step, so that a resumed run repeats an unbroken one.
-        rng = np.random.default_rng([recipe.seed, self.step])
-        torch.manual_seed(int(rng.integers(2**62)))
-        rows = self._examples.draw(recipe.batch_size, rng)
+        rng = team.seeded(recipe.seed, self.step)
+        rows = self._examples.draw(recipe.batch_size // team.size(), rng)
         batch = make_batch(self._examples, rows, rng, recipe.foreign_share).to(self._device)
         flight = torch.from_numpy(self._examples.flight[rows]).to(self._device)
         labels = self._labeller.labels(batch, flight) if self._labeller else None
@@ -92,6 +90,7 @@ class Trainer:
             )
         self._optimiser.zero_grad()
         loss.backward()
+        team.average_gradients(self._network)
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
         self._optimiser.step()
         self._average.update_parameters(self._network)

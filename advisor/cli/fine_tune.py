@@ -1,0 +1,175 @@
+"""`advisor train` on a field's own recordings: fine-tunes, compares, and adopts only what is better."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import structlog
+import torch
+
+from advisor.cli import assembly
+from advisor.cli.results import print_tables, write_json
+from advisor.cli.terminal import counted, progress
+from advisor.cli.training_run import SNAPSHOT, refuse_finished_model, run_to_end
+from advisor.config import Config
+from advisor.conflicts import calibration
+from advisor.datasets.episode import Episode
+from advisor.datasets.reading import read_episodes
+from advisor.datasets.sorties import cut_into_pieces, find_sorties
+from advisor.domain.errors import AdvisorError
+from advisor.engine import Engine
+from advisor.evaluation.ahead import ahead_table, errors_ahead
+from advisor.evaluation.tables import Table, number
+from advisor.feeds.recording import Recording
+from advisor.forecast.learned import LearnedForecaster, load_checkpoint
+from advisor.nets.folder import MANIFEST, WEIGHTS
+from advisor.synthetic.model import FactModel
+from advisor.synthetic.pieces import RADIUS_M
+from advisor.synthetic.routes import Routes
+from advisor.training import fine_tuning, team
+from advisor.training.examples import build_examples
+from advisor.training.fact_trainer import FactTrainer, held_out_loss
+from advisor.training.recipe import FACT_FINE_TUNING, FINE_TUNING
+from advisor.training.trainer import Trainer
+
+log = structlog.get_logger()
+
+_RADIUS_M = 12_000.0
+_HORIZONS_S = 60, 120
+_MOST_EXAMPLES = 300_000
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    recordings: Sequence[Recording]
+    config: Config
+    out: Path | None
+    steps: int | None
+    seed: int
+    device: torch.device
+    json: Path | None
+
+    def forecaster(self) -> None:
+        airport = self.config.load_airport()
+        source = assembly.model_folder(self.config, airport)
+        start = load_checkpoint(source)
+        recipe = replace(FINE_TUNING, steps=self.steps or FINE_TUNING.steps, seed=self.seed)
+        recipe = replace(recipe, architecture=start.network.architecture)
+        with progress() as show:
+            fit, held_out, out = self._prepare(assembly.MODEL, _RADIUS_M, show)
+            every_s = 1 + sum(len(f.heard) for episode in fit for f in episode.flights) // _MOST_EXAMPLES
+            examples = build_examples([counted(fit, "tracking scene", show)], airport, every_s)
+            if not len(examples.tick):
+                raise AdvisorError("no aircraft in the recordings has a pressure altitude to learn from")
+            trainer = Trainer(examples, recipe, self.device, out / SNAPSHOT, [start.network.to(self.device)])
+            run_to_end(trainer, recipe.steps, out, show, dict)
+            if not team.leads():
+                return
+            settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
+            raw = {kind: list(calibration.WEIGHTS) for kind in calibration.SHIPPED}
+            about = {**self._provenance(), "examples": len(examples.tick), **settings}
+            tuned = replace(
+                start, network=trainer.averaged, airspace=replace(start.airspace, airport=airport.icao)
+            )
+            tuned = replace(tuned, training=about, calibration=raw)
+            tuned.save(out)
+            new, old = (LearnedForecaster(folder, airport, self.device.type) for folder in (out, source))
+            show("calibrating the alerts")
+            fitted = fine_tuning.fit_calibration(lambda: Engine(airport, new, self.config.alerts), held_out)
+            replace(tuned, calibration=fitted).save(out)
+            after, before = errors_ahead(
+                counted(held_out, "comparing, scene", show), Engine(airport, new), _HORIZONS_S, [old]
+            )
+        table = ahead_table(
+            row for pair in zip(before, after, strict=True) for row in zip(("old", "new"), pair, strict=True)
+        )
+        better = fine_tuning.is_better(fine_tuning.errors_of(after), fine_tuning.errors_of(before))
+        self._conclude(
+            assembly.MODEL, out, better, table, {"old": before, "new": after, "calibration": fitted}
+        )
+
+    def generator(self) -> None:
+        airport = self.config.load_airport()
+        start = FactModel.load(assembly.generator_folder(self.config.model, self.config, airport))
+        recipe = replace(FACT_FINE_TUNING, steps=self.steps or FACT_FINE_TUNING.steps, seed=self.seed)
+        with progress() as show:
+            *parts, out = self._prepare(assembly.GENERATOR, RADIUS_M, show)
+            fit, held_out = (
+                cut_into_pieces(
+                    find_sorties([f for episode in part for f in episode.flights], airport), airport
+                )
+                for part in parts
+            )
+            if not fit or not held_out:
+                raise AdvisorError("the recordings hold too few unbroken flights to learn from")
+            trainer = FactTrainer(fit, recipe, self.device, out / SNAPSHOT, start.network)
+            run_to_end(trainer, recipe.steps, out, show, dict)
+        if team.leads():
+            before, after = (
+                held_out_loss(network, held_out) for network in (start.network, trainer.averaged)
+            )
+            about = {**self._provenance(), "pieces": len(fit), **asdict(recipe), "validation_loss": after}
+            FactModel(trainer.averaged, Routes.fit(fit).backed_by(start.routes), start.limits, about).save(
+                out
+            )
+            table = Table(
+                f"Denoising loss on {len(held_out)} held-out pieces",
+                ("old", "new"),
+                [[number(before, 4), number(after, 4)]],
+            )
+            self._conclude(
+                assembly.GENERATOR,
+                out,
+                fine_tuning.is_better([after], [before]),
+                table,
+                {"old": before, "new": after},
+            )
+
+    def _prepare(
+        self, role: str, radius_m: float, show: Callable[[str], None]
+    ) -> tuple[list[Episode], list[Episode], Path]:
+        airport = self.config.load_airport()
+        episodes = (
+            episode
+            for recording in self.recordings
+            for episode in read_episodes(recording, airport, radius_m)
+        )
+        fit, held_out = fine_tuning.split_in_time(
+            list(counted(episodes, "reading scene", show)), self.config.timezone
+        )
+        # Named for what it learns from, so that the same command resumes and a later one does not.
+        first_s, last_s = fit[0].reports[0].time_s, fit[-1].reports[-1].time_s
+        name = f"{role}-{first_s:.0f}-{last_s:.0f}-{self.steps or 0}-{self.seed}"
+        out = self.out or self.config.storage.folder_of(airport.icao) / "training" / name
+        refuse_finished_model(out)
+        return fit, held_out, out
+
+    @property
+    def _synthetic(self) -> bool:
+        return any(recording.source == "synthetic" for recording in self.recordings)
+
+    def _provenance(self) -> dict[str, Any]:
+        return {"fine_tuned_on": [r.path.name for r in self.recordings], "synthetic": self._synthetic}
+
+    def _conclude(self, role: str, out: Path, better: bool, table: Table, figures: dict[str, Any]) -> None:
+        home, adopted = (
+            assembly.adopted(role, self.config, self.config.load_airport()),
+            better and not self._synthetic,
+        )
+        print_tables([table._replace(title=f"Held out. {table.title}" + " (synthetic)" * self._synthetic)])
+        write_json(self.json, {"better": better, "adopted": adopted, **figures})
+        if not adopted:
+            reason = "they were taught on synthetic traffic" if better else "they are no better"
+            print(f"Kept the old weights. The new ones are in {out}, but {reason}.")
+            return
+        staged, previous = home.with_suffix(".new"), home.with_suffix(".previous")
+        staged.mkdir(parents=True, exist_ok=True)
+        for name in (WEIGHTS, MANIFEST):
+            shutil.copyfile(out / name, staged / name)
+        if home.exists():
+            shutil.rmtree(previous, ignore_errors=True)
+            home.rename(previous)
+        staged.rename(home)
+        print(f"Adopted the new weights; restart the daemon to use them. To go back, delete {home}.")
