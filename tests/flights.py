@@ -1,6 +1,7 @@
 """Made-up flights for tests."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from advisor.engine import Engine
 from advisor.feeds.ticks import into_ticks
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.surveillance.tracker import Tracker
+from advisor.synthetic.scripts import through
 
 T0 = 1_700_000_000
 
@@ -60,6 +62,36 @@ def scenes(reports, drops=None):
 
 
 def write_tracks(path, reports):
-    rows = (f"{r.time_s},{r.id},{r.lat},{r.lon},{r.pressure_alt_m / 0.3048}\n" for r in reports)
-    path.write_text("time,id,lat,lon,alt_ft\n" + "".join(rows))
+    rows = (
+        f"{r.time_s},{r.id},{r.lat},{r.lon},{r.pressure_alt_m / 0.3048},{r.callsign or ''}\n" for r in reports
+    )
+    path.write_text("time,id,lat,lon,alt_ft,callsign\n" + "".join(rows))
     return path
+
+
+def moved(reports, airport, side=1):
+    """The same traffic at another airport: mirrored, if `side` is -1."""
+    places_m = KBTP.to_frame([r.lat for r in reports], [r.lon for r in reports]) * (1, side)
+    rise_m = airport.elevation_m - KBTP.elevation_m
+    return [
+        replace(r, lat=lat, lon=lon, pressure_alt_m=r.pressure_alt_m and r.pressure_alt_m + rise_m)
+        for r, (lat, lon) in zip(reports, airport.to_lat_lon(places_m).tolist(), strict=True)
+    ]
+
+
+def along(waypoints, id="a00001", start_s=0, change=lambda path_m: path_m, **fields):
+    """Waypoints are x from the middle of runway 08, y, height and speed."""
+    path_m = change(through(waypoints)) + np.r_[KBTP.centre_m, KBTP.elevation_m]
+    return [report(start_s + second, place, id, **fields) for second, place in enumerate(path_m.tolist())]
+
+
+TAKE_OFF = [(-700, 0, 0, 5), (-600, 0, 0, 10), (-100, 0, 0, 30)]
+LAP = [(2300, 0, 220, 37), (2300, 1400, 300, 42), (-2600, 1400, 240, 40), (-2600, 0, 140, 35)]
+TOUCH, STOP = (
+    [(-550, 0, 0, 30), (50, 0, 0, 28)],
+    [(-550, 0, 0, 30), (-100, 0, 0, 8), (0, 0, 0, 3), (60, 0, 0, 3)],
+)
+
+
+def circuits(laps, change=lambda path_m: path_m, **fields):
+    return along([*TAKE_OFF, *(LAP + TOUCH) * (laps - 1), *LAP, *STOP], change=change, **fields)

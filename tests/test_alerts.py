@@ -18,7 +18,7 @@ from advisor.feeds.recording import Recording
 from advisor.feeds.ticks import into_ticks
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.synthetic import demo_traffic
-from tests.flights import T0, advisories, alert_changes, head_on, merged, raised, scenes, straight
+from tests.flights import T0, advisories, alert_changes, along, head_on, merged, raised, scenes, straight
 
 
 def lives(changes):
@@ -154,3 +154,20 @@ def test_a_level_pass_600_ft_above_is_silent(forecaster, above_m, alerts):
     east = straight((-2800, 2500, 1100), (50, 0, 0), range(90))
     west = straight((4200, 2500, 1100 + above_m), (-50, 0, 0), range(90), "a00002")
     assert len(raised(merged(east, west), forecaster, ["airborne"])) == alerts
+
+
+def test_a_helicopter_that_slows_low_on_final_is_still_traffic(forecaster):
+    helicopter = along(
+        [(-2200, 1200, 100, 35), (-2200, 400, 100, 20), (-2200, 150, 100, 5), (-2200, -300, 100, 5)]
+    )
+    final = along([(-5400, 0, 280, 36), (-600, 0, 0, 32)], "a00002")
+    # They meet at about second 92, and it is under flying speed from second 50.
+    alerts = raised(merged(helicopter, final), forecaster, ["airborne"])
+    assert alerts and alerts[0].time_s - T0 < 70
+
+
+def test_a_steady_dive_onto_another_aircraft_is_warned_of_early(goodflight):
+    level = straight((-3000, 2500, 800), (50, 0, 0), range(75))
+    diving = straight((-3000, 1000, 1500), (50, 1500 / 70, -10), range(75), "a00002")
+    # They are within 450 ft from second 56. The model expects the dive to end.
+    assert raised(merged(level, diving), goodflight, ["airborne"])[0].time_s - T0 <= 36

@@ -1,11 +1,15 @@
 """The decoder against other people's decoding of real radio traffic."""
 
+import csv
 import gzip
 import json
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pyModeS
 import pytest
 
 from advisor.domain.airport import WGS84
@@ -111,3 +115,78 @@ def test_old_sbs_without_dates_needs_a_rate(real_data):
     assert "--rate" in advisor("replay", path).stderr
     reports = [m for m in Recording(path, ReadOptions(rate_hz=50)) if isinstance(m, Report)]
     assert reports and all(33 < r.lat < 36 and -120 < r.lon < -116 for r in reports)
+
+
+def captured(real_data, name, **options):
+    decoder = Decoder((51.0, 6.0), Counter())
+    return list(
+        filter(None, map(decoder.decode, Recording(real_data / "captures" / name, ReadOptions(**options))))
+    )
+
+
+def us_address(tail):
+    """The FAA numbers addresses in the order of the registrations."""
+    letters, address = "ABCDEFGHJKLMNPQRSTUVWXYZ", 0xA00001 + (int(tail[1]) - 1) * 101_711
+    for place, character in enumerate(tail[2:]):
+        if place == 3:
+            return address + 1 + (letters + "0123456789").index(character)
+        if character.isalpha():
+            second = tail[3 + place :]
+            return address + 1 + 25 * letters.index(character) + (letters.index(second) + 1 if second else 0)
+        address += 601 + int(character) * (10_111, 951, 35)[place]
+    return address
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "around", "least"),
+    [("uat_bayarea.txt.gz", {"rate_hz": 1}, (37.5, -122), 5), ("gdl90_florida_6.dat", {}, (30.6, -87), 20)],
+)
+def test_tail_numbers_agree_with_addresses(real_data, name, options, around, least):
+    reports = captured(real_data, name, **options)
+    tails = {
+        (r.id, r.callsign)
+        for r in reports
+        if re.fullmatch(r"N[1-9]\d{1,4}[A-HJ-NP-Z]{0,2}", r.callsign or "")
+    }
+    right = [id for id, tail in tails if int(id.lstrip("~"), 16) == us_address(tail)]
+    assert len(right) >= max(least, 0.8 * len(tails))
+    assert np.percentile([np.hypot(r.lat - around[0], r.lon - around[1]) for r in reports], 99) < 2
+
+
+def test_gdl90s_positions_and_times_give_the_speeds_that_it_states(real_data):
+    stated_kt = defaultdict(list)
+    for frame in (real_data / "captures/gdl90_florida_6.dat").read_bytes().split(b"\x7e"):
+        if len(frame) == 30 and frame[0] == 20 and b"\x7d" not in frame:
+            stated_kt[frame[2:5].hex()].append(int.from_bytes(frame[14:16]) >> 4)
+    ratios = []
+    for id, track in by_aircraft(captured(real_data, "gdl90_florida_6.dat")).items():
+        legs = [(a, b) for a, b in pairwise(track[::8]) if 5 < b.time_s - a.time_s < 40]
+        if len(legs) > 5 and (knots := np.median(stated_kt[id.lstrip("~")])) > 60:
+            flown = [WGS84.inv(a.lon, a.lat, b.lon, b.lat)[2] / (b.time_s - a.time_s) for a, b in legs]
+            ratios.append(np.median(flown) / 0.5144 / knots)
+    assert len(ratios) > 30 and np.median(ratios) == pytest.approx(1, abs=0.05)
+
+
+def test_the_json_captures_give_what_they_list(real_data):
+    listed = json.loads((real_data / "captures/aircraft_readsb_losangeles.json").read_bytes())["aircraft"]
+    reports = captured(real_data, "aircraft_readsb_losangeles.json")
+    assert {(r.id, r.lat, r.lon, r.on_ground) for r in reports} == {
+        (a["hex"], a["lat"], a["lon"], a.get("alt_baro") == "ground") for a in listed if "lat" in a
+    }
+    rows = json.loads(gzip.decompress((real_data / "captures/trace_full_aa178d.json").read_bytes()))["trace"]
+    trace = captured(real_data, "trace_full_aa178d.json")
+    assert [(r.id, r.lat, r.on_ground) for r in trace] == [
+        ("aa178d", row[1], row[3] == "ground") for row in rows
+    ]
+
+
+def test_hex_rows_agree_with_pymodes_own_tracker(real_data):
+    pipe, rows = (
+        pyModeS.PipeDecoder(),
+        csv.reader((real_data / "captures/hex_pymodes.csv").open(encoding="utf-8-sig")),
+    )
+    results = [pipe.decode(row[1], timestamp=float(row[0])) for row in rows]
+    theirs = {(round(r["latitude"], 5), round(r["longitude"], 5)) for r in results if r.get("latitude")}
+    ours = {(round(r.lat, 5), round(r.lon, 5)) for r in captured(real_data, "hex_pymodes.csv")}
+    # It leaves out more than half of this sparse flight's positions.
+    assert len(theirs) > 300 and theirs <= ours and len(ours) > 900

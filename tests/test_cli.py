@@ -97,9 +97,7 @@ def test_a_reader_that_leaves_early_is_no_error_message():
 def test_the_example_files_hold_the_defaults():
     assert load_airport(str(DEPLOY / "airport.toml")) == KBTP
     example = load_config(DEPLOY / "advisor.toml", {})
-    assert example.model_copy(update={"mqtt": Config().mqtt}) == Config().model_copy(
-        update={"mqtt": Config().mqtt}
-    )
+    assert example.model_dump(exclude={"mqtt": {"url"}}) == Config().model_dump(exclude={"mqtt": {"url"}})
 
 
 def test_the_environment_overrides_the_file(tmp_path):

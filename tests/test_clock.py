@@ -36,9 +36,9 @@ def test_a_drifting_crystal_is_followed_for_days(rate):
     assert all(abs(delay) < 1.1 for _, delay in stamps((s, s * rate) for s in range(0, 300_000, 10)))
 
 
-def test_the_inbox_keeps_later_messages_and_counts_overflow():
+def test_the_inbox_keeps_later_messages_drops_copies_and_counts_overflow():
     inbox = Inbox()
     for time_s in [1.0] * MAX_WAITING + [10.2, 10.0]:
         inbox.put(Frame(time_s, b""))
-    assert (len(inbox.take(10).messages), inbox.dropped) == (MAX_WAITING - 1, 2)
-    assert inbox.take(11).messages == (Frame(10.2, b""),)
+    assert (len(inbox.take(10)), inbox.dropped) == (2, 2)
+    assert inbox.take(11) == (Frame(10.2, b""),)

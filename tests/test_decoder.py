@@ -51,7 +51,7 @@ def test_no_flipped_bit_becomes_a_position():
     drops = Counter()
     damaged = [Frame(2, (int.from_bytes(third.data) ^ 1 << bit).to_bytes(14)) for bit in range(112)]
     assert len(decode([even, odd, *damaged], drops=drops)) == 1
-    assert drops["bad_crc"] == 112 - 5  # the other five change the frame's format
+    assert drops["bad_crc"] == 112 - 6  # the other six make it a kind of frame that is not read
 
 
 @pytest.mark.parametrize(

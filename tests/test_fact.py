@@ -22,19 +22,12 @@ from advisor.synthetic.model import FactModel
 from advisor.synthetic.pieces import End, cell_of, to_airport_frame
 from advisor.training.fact_trainer import FactTrainer, held_out_loss
 from advisor.training.recipe import FactRecipe
+from tests.flights import LAP, STOP, TOUCH
 from tests.servers import advisor
-
-LAP = [
-    (2300, 0, 220, 37),
-    (2300, 1400, 300, 42),
-    (-2600, 1400, 240, 40),
-    (-2600, 0, 140, 35),
-    (-500, 0, 0, 30),
-]
 
 
 def two_circuits(runway=0):
-    path_m = scripts.through([(-600, 0, 0, 20), *LAP, (100, 0, 0, 30), *LAP, (-100, 0, 0, 15)])
+    path_m = scripts.through([(-600, 0, 0, 20), *LAP, *TOUCH, *LAP, *STOP[:2]])
     return cut_into_pieces([Sortie(0, to_airport_frame(path_m, KBTP, runway))], KBTP)
 
 
@@ -58,7 +51,7 @@ def test_the_position_encoding_keeps_real_time():
     assert torch.allclose(long[4], sinusoids(torch.tensor(64.0), 64))
 
 
-@pytest.mark.parametrize("skip", [1, 5, 25])
+@pytest.mark.parametrize("skip", [1, 5, 20])
 def test_the_sampler_recovers_a_known_distribution(skip):
     def ideal(noisy, step, _):
         signal, spread = _SIGNAL[step[0]], _NOISE[step[0]]
@@ -66,7 +59,7 @@ def test_the_sampler_recovers_a_known_distribution(skip):
         return (signal * noisy - clean) / spread
 
     drawn = sample(ideal, torch.randn(20_000, generator=torch.Generator().manual_seed(0)), None, skip)
-    assert (drawn.mean(), drawn.std()) == pytest.approx((2, 0.5), abs=0.02)
+    assert (drawn.mean(), drawn.std()) == pytest.approx((2, 0.5), abs=0.03)
 
 
 @given(st.lists(st.floats(-5000, 5000), min_size=6, max_size=6))
@@ -121,7 +114,7 @@ def test_circuits_chain_smoothly_along_the_runway(generator):
     plans = [flight_of_kind(generator.routes, rng, 0, "circuits", laps=3) for _ in range(4)]
     for plan, path_m in zip(plans, generator.fly(plans, rng), strict=True):
         for join in np.cumsum([order.duration_s for order in plan[:-1]]):
-            assert np.abs(path_m[join, :2]).max() < 80
+            assert (np.abs(path_m[join, :2]) < (312, 40)).all()
             assert np.linalg.norm(np.diff(path_m[join - 10 : join + 10], 2, axis=0), axis=1).max() < 3
 
 

@@ -31,7 +31,7 @@ def test_candidates_come_at_once_and_for_departures(goodflight):
     assert speeds[0].min() > 40 and leaving.probabilities[speeds.min(axis=1) > 40].sum() > 0.8
 
 
-@pytest.mark.parametrize("start", [(9000, 0, 700), (0, 1000, 3000), (0, 1000)])
+@pytest.mark.parametrize("start", [(12_000, 0, 700), (0, 1000, 3000), (0, 1000)])
 def test_outside_the_trained_airspace_the_forecast_is_a_labelled_line(goodflight, start):
     (forecast,) = goodflight.forecast(scenes(straight(start, (50, 0, 0)[: len(start)], range(10)))[9])
     assert (forecast.forecaster, forecast.probabilities.tolist()) == ("linear", [1])

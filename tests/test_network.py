@@ -43,7 +43,7 @@ def test_a_format_1_model_predicts_what_it_did_when_it_was_saved():
         ("weights.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "damaged weights"),
         ("manifest.json", lambda data: data[:50], "damaged manifest"),
         ("manifest.json", lambda data: data.replace(b'"steps": 1,', b'"steps": 0,'), "whole steps"),
-        ("manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "newer release"),
+        ("manifest.json", lambda data: data.replace(b'"format": 3', b'"format": 4'), "newer release"),
         ("manifest.json", lambda data: data.replace(b'"goals": 20', b'"goals": 31'), "do not fit"),
     ],
 )
@@ -71,7 +71,7 @@ def test_social_attention_reaches_only_aircraft_of_the_same_tick():
 @torch.no_grad()
 def test_guidance_pushes_paths_further_from_the_goal_free_ones():
     generator = Checkpoint.load(bundled.MODEL).network.generator
-    context, noise = generator.encoder(torch.zeros(1, 121)), torch.zeros(1, 1, 12, 3)
+    context, noise = generator.encoder(torch.zeros(1, 124)), torch.zeros(1, 1, 12, 3)
     to_the_left = torch.tensor([[[[1.5, 0.5, 0], [2.0, 2.0, 0], [2.0, 3.5, 0]]]])
     free, plain, guided = (
         generator.sample(context, to_the_left, noise, 1, w)[0, 0, -1, 1] for w in (-1, 0, 1)

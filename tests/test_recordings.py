@@ -46,7 +46,7 @@ def read(tmp_path):
         CLEAN.replace("2000", '"2,000"').replace("012345", "12345"),
         CLEAN.replace("1710504000", "2024-03-15T12:00:00Z"),
         "id,alt_ft,lon,lat,time,note\n012345,NaN,-79.5,40.75,1710504001,x\n1e5000,2000,-79.25,40.5,1710504000,y",
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_track_csv_as_people_save_it(read, content):

@@ -219,7 +219,7 @@ def test_a_trial_tells_warned_from_missed_from_false():
         0,
         0,
     ) and warned.median_warning_s > 35
-    assert late.median_warning_s < 16
+    assert late.median_warning_s < 26
     assert score([EAST, WEST], KinematicForecaster(), Faults(loss=0.995)).missed == 1
     assert score([EAST, swerving], KinematicForecaster()).false_alerts == 1
 

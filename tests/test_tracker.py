@@ -84,7 +84,7 @@ def test_gnss_height_never_becomes_the_altitude():
 )
 def test_legs(start, velocity, flagged, leg, runway):
     (aircraft,) = scenes(straight(start, velocity, range(10), on_ground=flagged))[9].aircraft
-    assert (aircraft.leg, aircraft.runway) == (leg, runway)
+    assert (aircraft.leg, None if aircraft.end is None else KBTP.ends[aircraft.end].name) == (leg, runway)
 
 
 def test_the_field_is_learnt_from_its_traffic():
@@ -92,7 +92,7 @@ def test_the_field_is_learnt_from_its_traffic():
     landing = straight((2900, 0, 330), (-35, 0, -2), range(40), "a00002")
     conditions = scenes(merged(taxiing, landing))[39].conditions
     assert conditions.field_alt_observed and conditions.field_alt_m == pytest.approx(250)
-    assert conditions.runway_flow < -0.9
+    assert conditions.flows[0] < -0.9
 
 
 def test_far_traffic_is_counted_and_left_out():

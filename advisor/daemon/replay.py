@@ -74,8 +74,6 @@ class Replay:
         controls, shown_s = self._controls, time.monotonic()
         while not stop.is_set():
             await asyncio.sleep(0)
-            if controls and controls.viewers and controls.length is None:
-                self._measure(controls)
             if controls and controls.seek is not None:
                 await self._wind(controls, stop)
             if not (tick := self._reel.next()):
@@ -83,12 +81,13 @@ class Replay:
                 if not (controls and controls.viewers):
                     return
                 self._outlets.send(self._outlets.wire.alerts(self._engine.clear_alerts()))
+                self._measure(controls)
                 controls.ended, controls.to_next_alert = True, False
                 await asyncio.sleep(_POLL_S)
             elif advisory := self._show(tick):
                 on_advisory(advisory)
                 await self._wait_for_outlets(_JSONL_BACKLOG)
-                shown_s = await _pace(controls, shown_s, stop) if controls else shown_s
+                shown_s = await self._pace(controls, shown_s, stop) if controls else shown_s
 
     def _show(self, tick: Tick) -> Advisory | None:
         """None for empty sky, which is skipped."""
@@ -135,7 +134,21 @@ class Replay:
         )
         controls.seek, self._was_empty = None if controls.seek == target else controls.seek, True
 
+    async def _pace(self, controls: Controls, shown_s: float, stop: asyncio.Event) -> float:
+        """Waits out a tick, or a pause, and returns when the next is due to be shown."""
+        while not (stop.is_set() or controls.to_next_alert or controls.seek is not None):
+            self._measure(controls)
+            wait_s = shown_s + 1 / controls.speed - time.monotonic()
+            if wait_s <= 0 and not controls.paused:
+                return time.monotonic() + max(wait_s, -_POLL_S)
+            await asyncio.sleep(_POLL_S if controls.paused else min(wait_s, _POLL_S))
+        return time.monotonic()
+
     def _measure(self, controls: Controls) -> None:
+        """Counts the ticks, once someone is there to seek."""
+        if not controls.viewers or controls.length is not None:
+            return
+
         def count() -> None:
             with suppress(AdvisorError):
                 controls.length = sum(1 for recording in twins for _ in recording.ticks())
@@ -167,13 +180,3 @@ class Replay:
 
     def _health(self) -> Health:
         return summarise(self._engine, self._outlets, [self._feed()], self.drops)
-
-
-async def _pace(controls: Controls, shown_s: float, stop: asyncio.Event) -> float:
-    """Waits out a tick, or a pause, and returns when the next is due to be shown."""
-    while not (stop.is_set() or controls.to_next_alert or controls.seek is not None):
-        wait_s = shown_s + 1 / controls.speed - time.monotonic()
-        if wait_s <= 0 and not controls.paused:
-            return time.monotonic() + max(wait_s, -_POLL_S)
-        await asyncio.sleep(_POLL_S if controls.paused else min(wait_s, _POLL_S))
-    return time.monotonic()

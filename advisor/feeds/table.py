@@ -48,9 +48,8 @@ def read_rows(lines: Iterable[str], dialect: Dialect) -> Iterator[tuple[int, Row
     A row that does not fit the header is empty.
     """
     numbered = enumerate(lines, 1)
-    first, (_, separator, names) = next(
-        (line, h) for _, line in numbered if (h := header_of(line, [dialect]))
-    )
+    headers = ((line, found) for _, line in numbered if (found := header_of(line, [dialect])))
+    first, (_, separator, names) = next(headers, ("", Header(dialect, ",", [])))
     if missing := [name for name in dialect.required if name not in names]:
         raise ValueError(f"the header lacks {', '.join(missing)}; it needs {','.join(dialect.required)}")
     if twice := [name for name in dialect.required if names.count(name) > 1]:

@@ -12,7 +12,7 @@ from advisor.feeds import fields
 from advisor.feeds.parser import Heartbeat
 
 _TRAFFIC = re.compile(r"-([0-9a-f]{36}|[0-9a-f]{68});(.*)", re.IGNORECASE)
-_ALIVE = re.compile(r"\+[0-9a-f]{864};.*|!.*=.*", re.IGNORECASE)
+_ALIVE = re.compile(r"\+[0-9a-f]{864};.*|!\w+=[ -~]*;", re.IGNORECASE)
 _TIME = re.compile(r"(?:^|;)t=([\d.]+);", re.IGNORECASE)
 _ICAO_QUALIFIERS, _BEACON = (0, 2), 5
 _LAST_WITH_STATE, _WITH_CALLSIGN, _WITH_SECOND_ALTITUDE = 10, (1, 3), (1, 2, 5, 6)

@@ -16,7 +16,7 @@ from advisor.domain.motion import Motion
 from advisor.domain.scene import Aircraft, Conditions, Scene
 from advisor.forecast import features
 from advisor.forecast.flyable import flyable, keep_pace
-from advisor.forecast.kinematic import KinematicForecaster
+from advisor.forecast.kinematic import KinematicForecaster, with_line
 from advisor.forecast.view import into_view, out_of_view, view_for
 from advisor.nets.checkpoint import Checkpoint
 from advisor.nets.folder import CheckpointError
@@ -59,6 +59,10 @@ class LearnedForecaster:
     def forecast(self, scene: Scene) -> list[Forecast]:
         inside = [aircraft for aircraft in scene.aircraft if self._covers(aircraft)]
         learned = {f.id: f for f in self._predict(inside, scene.conditions)} if inside else {}
+        for a in inside:
+            # All that the model has seen of so slow an aircraft is taxiing.
+            if a.has_flown and a.speed_mps < _HOVER_MPS and a.age_s < _HOVER_FRESH_S:
+                learned[a.id] = with_line(learned[a.id], self._outside.forecast_one(a, scene.conditions))
         return [learned.get(a.id) or self._outside.forecast_one(a, scene.conditions) for a in scene.aircraft]
 
     def _covers(self, aircraft: Aircraft) -> bool:
@@ -69,10 +73,6 @@ class LearnedForecaster:
             self.knows_airport
             and math.dist(heard_at_m, self._airport.centre_m) <= airspace.radius_m
             and aircraft.speed_mps <= airspace.max_speed_mps
-            # All that it has seen of so slow an aircraft is taxiing.
-            and not (
-                aircraft.has_flown and aircraft.speed_mps < _HOVER_MPS and aircraft.age_s < _HOVER_FRESH_S
-            )
             and (
                 aircraft.on_ground
                 if math.isnan(alt_m)

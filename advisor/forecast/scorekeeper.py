@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -12,7 +12,7 @@ from advisor.domain.airport import Airport
 from advisor.domain.forecast import STEP_S, Forecast
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Scene
 from advisor.domain.units import Floats
-from advisor.forecast.kinematic import KinematicForecaster
+from advisor.forecast.kinematic import KinematicForecaster, with_line
 
 Zone = Literal["pattern", "around"]
 ZONES: tuple[Zone, ...] = get_args(Zone)
@@ -24,7 +24,6 @@ _FRESH_S, _LATE_S = 2, 5
 _REMEMBERED = 600
 # One odd aircraft is no evidence against the model. It must be this much worse, over this many.
 _WORSE, _LEAST_FORECASTS, _LEAST_AIRCRAFT = 1.1, 100, 5
-_LINE_SHARE = 0.5
 
 
 class Outcome(NamedTuple):
@@ -95,7 +94,7 @@ class Scorekeeper:
                         self._pending.setdefault(aircraft.id, deque()).append(
                             _Pending(now + AHEAD_S, zone, then)
                         )
-                    forecast = _with_line(forecast, line) if self.zones[zone].leaning else forecast
+                    forecast = with_line(forecast, line) if self.zones[zone].leaning else forecast
             leaned.append(forecast)
         return tuple(leaned)
 
@@ -113,17 +112,3 @@ class Scorekeeper:
         x, y, alt_m = aircraft.position_m.tolist()
         near = math.dist((x, y), self._centre_m) < _PATTERN_M[0]
         return "pattern" if near and alt_m - scene.conditions.field_alt_m < _PATTERN_M[1] else "around"
-
-
-def _with_line(forecast: Forecast, line: Forecast) -> Forecast:
-    """The straight line comes first, in place of the least likely candidate."""
-
-    def shared(weights: Floats) -> Floats:
-        return np.r_[_LINE_SHARE, (1 - _LINE_SHARE) * weights[:-1] / weights[:-1].sum()]
-
-    return replace(
-        forecast,
-        paths_m=np.concatenate([line.paths_m, forecast.paths_m[:-1]]),
-        probabilities=shared(forecast.probabilities),
-        unaware=shared(forecast.conflict_weights + 1e-12),
-    )

@@ -17,7 +17,7 @@ from advisor.nets.fact.tdformer import CHANNELS
 from advisor.synthetic.envelope import within
 from advisor.synthetic.itineraries import Itinerary
 from advisor.synthetic.model import FactModel, as_conditions
-from advisor.synthetic.pieces import RADIUS_M, cell_bounds_m, denormalised, entry_features, normalised
+from advisor.synthetic.pieces import RADIUS_M, End, cell_bounds_m, denormalised, entry_features, normalised
 from advisor.synthetic.routes import Order
 
 DEFAULT_SKIP = 20
@@ -29,6 +29,8 @@ _TEMPERATURE = 1.1
 _CROSSOVER_S = 6.0
 _SMOOTHING_S = 1.5
 _CELL_MARGIN_M = 40.0
+# Real pieces are cut at the last second before the middle of the runway.
+_JOIN_M = -17.0
 
 
 class Generator:
@@ -110,6 +112,10 @@ class Generator:
     def _into_cells(self, orders: Sequence[Order]) -> Callable[[Tensor], Tensor]:
         """Bends a piece just enough that both its ends lie in their cells, and in the airspace."""
         low_m, high_m = cell_bounds_m(np.array([order.cells for order in orders]))
+        low_m, high_m = low_m + _CELL_MARGIN_M, high_m - _CELL_MARGIN_M
+        # Pieces meet exactly, or the aircraft would have to lurch to make up the gap.
+        joins = np.array([order.ends for order in orders]) == End.THROUGH
+        low_m[joins, 0] = high_m[joins, 0] = _JOIN_M
         along = np.linspace(0, 1, self._network.shape.points)
         nearness = np.stack([1 - along, along], -1) ** 4
 
@@ -117,9 +123,7 @@ class Generator:
             states = denormalised(clean.cpu().numpy())
             ends_m = states[:, [0, -1], :2]
             inside_m = ends_m / (np.linalg.norm(ends_m, axis=-1, keepdims=True) / RADIUS_M).clip(min=1)
-            states[..., :2] += nearness @ (
-                inside_m.clip(low_m + _CELL_MARGIN_M, high_m - _CELL_MARGIN_M) - ends_m
-            )
+            states[..., :2] += nearness @ (inside_m.clip(low_m, high_m) - ends_m)
             return torch.from_numpy(normalised(states)).to(clean)
 
         return steer
