@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from advisor.domain.airport import Airport, RunwayEnd
+from advisor.domain.airport import KBTP, Airport, RunwayEnd
 from advisor.feeds.recording import Recording
 from advisor.feeds.ticks import into_ticks
 from advisor.surveillance.tracker import Tracker
@@ -176,3 +176,11 @@ def test_a_real_tisb_shadow_at_watsonville(real_data):
         return max(len(tracker.step(tick.time_s, tick.messages).aircraft) for tick in ticks)
 
     assert (most_shown("~2b3a8a", "a50fbd"), most_shown("~2b2c6d", "a9eeef")) == (1, 2)
+
+
+def test_an_aircraft_lost_on_its_landing_roll_is_not_coasted_off_the_far_end(forecaster):
+    field_m = KBTP.elevation_m
+    taxiing = straight((300, 90, field_m), (4, 0, 0), range(60), "a00003")
+    lost = straight((900, 0, field_m), (30, 0, 0), range(12))
+    other_way = straight((3400, 0, field_m + 90), (-33, 0, -1.5), range(20, 50), "a00002")
+    assert raised(merged(taxiing, lost, other_way), forecaster, ["airborne"]) == []

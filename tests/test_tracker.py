@@ -84,7 +84,7 @@ def test_gnss_height_never_becomes_the_altitude():
 )
 def test_legs(start, velocity, flagged, leg, runway):
     (aircraft,) = scenes(straight(start, velocity, range(10), on_ground=flagged))[9].aircraft
-    assert (aircraft.leg, None if aircraft.end is None else KBTP.ends[aircraft.end].name) == (leg, runway)
+    assert (aircraft.leg, aircraft.runway) == (leg, runway)
 
 
 def test_the_field_is_learnt_from_its_traffic():

@@ -36,7 +36,7 @@ class Conflict(NamedTuple):
     near_pass: float = 0.0
     # Present velocities lead to a collision, whatever the forecasts say.
     colliding: bool = False
-    # They do so later, and neither aircraft is turning.
+    # They lead deep into the volume, and neither aircraft is turning.
     converging: bool = False
     station: Station | None = None
     case: RunwayCase | None = None

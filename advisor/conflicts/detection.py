@@ -29,8 +29,9 @@ UNKNOWN_ALTITUDE_CHANCE = 0.5
 _COLLISION_HORIZONTAL_M = 500 * FOOT_M
 _COLLISION_VERTICAL_M = 200 * FOOT_M
 _COLLISION_HORIZON_S = 15.0
-# So are steady ones that do so within the first time, and enter the alert volume within the second.
-_STEADY_COLLISION_S, _STEADY_ENTRY_S, _STEADY_RADPS = 50.0, 25.0, math.radians(1)
+# So are steady ones that reach this share of the volume within the first time, and its edge in the second.
+_DEEP = 0.6
+_STEADY_COLLISION_S, _STEADY_ENTRY_S, _STEADY_RADPS = 50.0, 25.0, math.radians(1.5)
 # How often they were right on the validation days, where the model expected less.
 _COLLISION_CHANCE = 0.15
 # Twenty candidates leave gaps between them, which a wider volume bridges. By default it stays under the
@@ -168,8 +169,9 @@ def _collisions(
     """By pair, when each imminent collision begins, and when each steady convergence enters the volume."""
     lines = np.array([a.position_m for a in aircraft]), np.array([a.velocity_mps for a in aircraft])
     inner_m = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
-    inner_s = straight_entries_s(*lines, *inner_m, _STEADY_COLLISION_S)
-    if not np.triu(np.isfinite(inner_s), 1).any():
+    deep_s = straight_entries_s(*lines, _DEEP * horizontal_m, _DEEP * vertical_m, _STEADY_COLLISION_S)
+    inner_s = straight_entries_s(*lines, *inner_m, _COLLISION_HORIZON_S)
+    if not np.triu(np.isfinite(np.minimum(deep_s, inner_s)), 1).any():
         return {}, {}
     outer_s = straight_entries_s(*lines, horizontal_m, vertical_m, _STEADY_ENTRY_S)
     steady = np.array(
@@ -180,8 +182,8 @@ def _collisions(
         pairs = np.flatnonzero(np.triu(chosen, 1))
         return dict(zip(pairs.tolist(), times_s.ravel()[pairs].tolist(), strict=True))
 
-    converging = np.isfinite(inner_s + outer_s) & steady & steady[:, None]
-    return by_pair(inner_s <= _COLLISION_HORIZON_S, inner_s), by_pair(converging, outer_s)
+    converging = np.isfinite(deep_s + outer_s) & steady & steady[:, None]
+    return by_pair(np.isfinite(inner_s), inner_s), by_pair(converging, outer_s)
 
 
 def _segments_in_flight(paths_m: Floats, conditions: Conditions) -> Bools:

@@ -16,10 +16,10 @@ def describe(conflict: Conflict, airport: Airport) -> str:
         return (
             f"{_runway_situation(pair, conflict.case, airport)}, {f'{seconds} seconds' if seconds else 'now'}"
         )
-    names = [None if aircraft.end is None else airport.ends[aircraft.end].name for aircraft in pair]
-    one_runway, parts = names[0] if names[0] == names[1] else None, []
-    for aircraft, name in zip(pair, names, strict=True):
-        runway = f" runway {name}" if name and not one_runway else ""
+    one_runway = pair[0].runway if pair[0].runway == pair[1].runway else None
+    parts = []
+    for aircraft in pair:
+        runway = f" runway {aircraft.runway}" if aircraft.runway and not one_runway else ""
         altitude = "" if aircraft.has_altitude or aircraft.on_ground else " (altitude unknown)"
         parts.append(f"{_who(aircraft, airport)}{runway}{altitude}")
     if one_runway:

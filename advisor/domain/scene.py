@@ -33,7 +33,9 @@ class Aircraft:
     # Enough reports agree for the velocity to be believed.
     confirmed: bool
     leg: Leg
-    end: int | None  # the index of the runway end whose pattern it is in
+    # The runway end whose pattern it is in: its name, and its index.
+    runway: str | None
+    end: int | None
     # Between the ends and on the centre line, rolling or low.
     over_runway: bool
     # It has been at flying speed, and not on the ground since.

@@ -120,7 +120,7 @@ class Wire:
             track_deg=round(self._airport.true_track_deg(aircraft.velocity_mps)) % 360 if moving else None,
             climb_fpm=_feet(aircraft.velocity_mps[2] * 60) if has_climb else None,
             leg=aircraft.leg,
-            runway=None if aircraft.end is None else self._airport.ends[aircraft.end].name,
+            runway=aircraft.runway,
             next_leg=intention.leg if intention else None,
             next_leg_probability=round(intention.probability, 2) if intention else None,
             age_s=round(aircraft.age_s, 1),

@@ -9,7 +9,8 @@ import numpy as np
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Report
 from advisor.domain.motion import estimate_motion
-from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Scene
+from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
+from advisor.domain.units import Floats
 from advisor.surveillance.field import FieldObserver
 from advisor.surveillance.legs import GROUND, LEGS, NO_END, classify
 from advisor.surveillance.logbook import MEMORY_S, Logbook
@@ -22,6 +23,7 @@ COAST_S = 20
 GROUND_COAST_S = 35
 MAX_TRACKS = 1000
 _FRESH_S = 3
+_CLIMBING_MPS = 1.0
 # A binary fraction is exact at any date, so ages do not depend on what a clock counts from.
 _STAMPS_PER_S = 1024
 # As far as the training data reaches, so that time in the logbook means the same here as there.
@@ -120,9 +122,22 @@ class Tracker:
                     confirmed=track.confirmed,
                     has_flown=track.has_flown,
                     leg=LEGS[leg],
+                    runway=None if end == NO_END else self._airport.ends[end].name,
                     end=None if end == NO_END else int(end),
-                    over_runway=any(runway.holds(position) for runway in self._airport.runways)
-                    and bool(track.on_ground or position[2] < conditions.threshold_ceiling_m),
+                    over_runway=self._over_runway(position, velocity, motion.age_s[i], track, conditions),
                 )
             )
         return tuple(aircraft)
+
+    def _over_runway(
+        self, position_m: Floats, velocity_mps: Floats, age_s: float, track: Track, conditions: Conditions
+    ) -> bool:
+        # One that went quiet as it landed has not run off the far end.
+        if age_s > _FRESH_S and velocity_mps[2] < _CLIMBING_MPS:
+            heard_at_m = position_m - velocity_mps * age_s
+            position_m = heard_at_m if self._on_a_runway(heard_at_m) else position_m
+        low = track.on_ground or position_m[2] < conditions.threshold_ceiling_m
+        return bool(low) and self._on_a_runway(position_m)
+
+    def _on_a_runway(self, position_m: Floats) -> bool:
+        return any(runway.holds(position_m) for runway in self._airport.runways)

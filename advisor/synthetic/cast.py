@@ -37,6 +37,12 @@ def _faster(path_m: Floats, factor: float = 1.5) -> Floats:
     return CubicSpline(np.arange(len(path_m)), path_m)(np.arange(0, len(path_m) - 1, factor))
 
 
+def _faster_from_further_out(path_m: Floats) -> Floats:
+    """To overtake takes time."""
+    fast_m = _faster(path_m)
+    return np.vstack([fast_m[0] + np.arange(-40, 0)[:, None] * (fast_m[10] - fast_m[0]) / 10, fast_m])
+
+
 def _going_around(path_m: Floats) -> Floats:
     """It stays off the runway, and steps aside to keep the departure ahead in sight."""
     over = int(np.argmax(path_m[:, 0] > -1000))
@@ -49,7 +55,7 @@ def _going_around(path_m: Floats) -> Floats:
 
 
 _DERIVED: dict[str, tuple[str, Callable[[Floats], Floats]]] = {
-    "fast straight-in": ("straight-in", _faster),
+    "fast straight-in": ("straight-in", _faster_from_further_out),
     "opposite departure": ("touch-and-go", lambda path_m: path_m * (-1, -1, 1)),
     "go-around": ("touch-and-go", _going_around),
 }
@@ -80,5 +86,17 @@ class Cast:
             source, change = _DERIVED[role]
             return list(map(change, self[source]))
         routes = self._generator.routes
-        plans = [flight_of_kind(routes, rng, self.runway, *_GENERATED[role]) for _ in range(SIZE)]
-        return self._generator.fly(plans, rng)
+        # Some that begin on a long final go on to join the pattern, so only the better half is kept.
+        straight_in = _GENERATED[role][2] == _LONG_FINAL
+        plans = [
+            flight_of_kind(routes, rng, self.runway, *_GENERATED[role])
+            for _ in range(SIZE * (1 + straight_in))
+        ]
+        paths = self._generator.fly(plans, rng)
+        return sorted(paths, key=_first_approach)[:SIZE] if straight_in else paths
+
+
+def _first_approach(path_m: Floats) -> float:
+    """How far it is from the runway's surface when it first comes abeam the threshold."""
+    x, y, height = path_m[np.argmax(path_m[:, 0] > -700)]
+    return float(np.hypot(y, height) + abs(x + 700))

@@ -16,7 +16,7 @@ _HISTORY_S = 60
 _CLEAR_M = 1500 * FOOT_M
 _CLEAR_S = 46
 # Timing gets the distance nearly right. The rest is a slow bend of at most this, level and vertical.
-_MOST_BEND_M, _BEND_S = (100.0, 100.0), 30.0
+_MOST_BEND_M, _BEND_S = (150.0, 100.0), 30.0
 _TOLERANCE_M = 10.0
 _ATTEMPTS = 400
 _DESCENT_S = 45
