@@ -228,7 +228,13 @@ class Receiver(AbstractContextManager):
 
     def play(self, reports):
         frames = [(f.time_s - reports[0].time_s, as_beast(f)) for f in broadcast(reports)]
-        self._stack.enter_context(sending(self._server.accept()[0], frames))
+        self._sender = self._stack.enter_context(sending(self._server.accept()[0], frames))
+
+    def wait_until_silent(self):
+        self._sender.join()
+
+    def hang_up(self):
+        self._stack.close()
 
     def __exit__(self, *_):
         self._stack.close()

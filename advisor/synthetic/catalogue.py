@@ -24,7 +24,11 @@ def _final(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
 
 
 def _late_base(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
-    return (x < -1000) & (np.abs(y) < 700) & (np.abs(track) > 15) & (np.abs(track) < 120)
+    return _near_final(x, y, height, track) & (np.abs(track) > 15) & (np.abs(track) < 120)
+
+
+def _near_final(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
+    return (x < -1000) & (np.abs(y) < 700)
 
 
 def _downwind(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
@@ -32,7 +36,7 @@ def _downwind(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
 
 
 def _joining(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
-    return (x > -1200) & (y > 700) & (track < -90) & (track > -168)
+    return (x > -2000) & (y > 700) & (track < -90) & (track > -175)
 
 
 def _crosswind(x: Floats, y: Floats, height: Floats, track: Floats) -> Bools:
@@ -74,7 +78,7 @@ ENCOUNTERS = {
     "three-aircraft": EncounterKind(
         (_ON_DOWNWIND, Role("entry", _joining), Role("transit", crossing_deg=-100))
     ),
-    "right-hand-pattern": EncounterKind((_TURNING_FINAL, Role("right-hand", _late_base))),
+    "right-hand-pattern": EncounterKind((_TURNING_FINAL, Role("right-hand", _near_final))),
     "360-on-downwind": EncounterKind(
         (_ON_DOWNWIND, Role("orbit", lambda x, y, h, track: np.abs(track) < 165))
     ),

@@ -24,7 +24,7 @@ DEFAULT_SKIP = 20
 _BATCH = 128
 _REDRAWS = 4
 # At 1 the flights are more alike than real ones are.
-_TEMPERATURE = 1.1
+_TEMPERATURE = 1.14
 # Over less than this time the network's velocities are believed, and over more its positions.
 _CROSSOVER_S = 6.0
 _SMOOTHING_S = 1.5

@@ -14,7 +14,7 @@ from advisor.synthetic.pieces import End, Piece, cell_centre_m, cell_of
 Cell = tuple[int, int]
 _QUANTILES = np.linspace(0, 1, 9)
 # New flights do not repeat the recorded routes exactly: their times vary, and their bearings at the edge.
-_DURATION_SPREAD, _BEARING_SPREAD_RAD = 0.05, 0.3
+_DURATION_SPREAD, _BEARING_SPREAD_RAD = 0.06, 0.4
 _EDGE_M, _CENTRE_LINE_M = 4000.0, 700.0
 # A route that was never flown borrows from those that begin and end within about this many cells.
 _REACH_CELLS = 0.7

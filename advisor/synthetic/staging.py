@@ -18,7 +18,7 @@ _CLEAR_S = 46
 # Timing gets the distance nearly right. The rest is a slow bend of at most this, level and vertical.
 _MOST_BEND_M, _BEND_S = (150.0, 100.0), 30.0
 _TOLERANCE_M = 10.0
-_ATTEMPTS = 400
+_ATTEMPTS = 800
 _DESCENT_S = 45
 
 
