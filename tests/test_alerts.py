@@ -18,6 +18,7 @@ from advisor.feeds.recording import Recording
 from advisor.feeds.ticks import into_ticks
 from advisor.forecast.kinematic import KinematicForecaster
 from advisor.synthetic import demo_traffic
+from advisor.synthetic.transponder import broadcast
 from tests.flights import T0, advisories, alert_changes, along, head_on, merged, raised, scenes, straight
 
 
@@ -171,3 +172,12 @@ def test_a_steady_dive_onto_another_aircraft_is_warned_of_early(goodflight):
     diving = straight((-3000, 1000, 1500), (50, 1500 / 70, -10), range(75), "a00002")
     # They are within 450 ft from second 56. The model expects the dive to end.
     assert raised(merged(level, diving), goodflight, ["airborne"])[0].time_s - T0 <= 36
+
+
+def test_level_with_an_aircraft_that_gives_only_gnss_height_is_a_conflict(forecaster):
+    # On such a day the two kinds of altitude differ by more than the volume's height.
+    reports = [
+        replace(r, pressure_alt_m=None, gnss_alt_m=900.0) if r.id == "a00002" else r for r in head_on()
+    ]
+    alert, *_ = raised(broadcast(reports), forecaster, ["airborne"])
+    assert "altitude unknown" in alert.text and alert.time_s - T0 < 30

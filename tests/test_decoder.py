@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from advisor.domain.airport import WGS84
+from advisor.domain.airport import KBTP, WGS84
 from advisor.domain.messages import Frame, Report
 from advisor.surveillance.decoder import Decoder
 from advisor.synthetic.transponder import broadcast, identity_fields, position_fields, squitter
+from tests.flights import LAP, TAKE_OFF, advisories, along, straight
 
 SITE = 40.77, -79.96
 HERE = Report(0, "a1b2c3", 40.8, -79.9, 609.6)
@@ -109,3 +110,32 @@ def test_a_rebroadcast_callsign_stays_with_its_non_icao_target():
     callsign = Frame(1, squitter(0xA1B2C3, identity_fields("N1"), 18 << 3 | 6))
     reports = decode([anonymous[0], callsign, anonymous[1], *icao])
     assert [(report.id, report.callsign) for report in reports] == [("~a1b2c3", "N1"), ("a1b2c3", None)]
+
+
+def test_a_stale_even_frame_is_not_paired_with_a_fresh_odd_one():
+    flight = straight((0, 2000, 3000), (250, 0, 0), [0, 45, 46])
+    stale, odd, even = (f for f in broadcast(flight) if f.data[4] >> 3 == 11)
+    decoder = Decoder((40.77, -79.96), Counter())
+    assert [decoder.decode(stale), decoder.decode(odd)] == [None, None]
+    assert decoder.decode(even).lon == pytest.approx(flight[2].lon, abs=1e-4)
+
+
+@pytest.mark.parametrize("north_deg", [0.02, 1, 30])
+def test_an_absurd_position_with_a_good_crc_never_moves_the_track(north_deg):
+    flight = straight((0, 2000, 700), (50, 0, 0), range(20))
+    flight[10] = replace(flight[10], lat=flight[10].lat + north_deg)
+    seen = [a for advisory in advisories(broadcast(flight)) for a in advisory.scene.aircraft]
+    assert len(seen) == 19 and all(abs(a.position_m[1] - 2000) < 10 for a in seen)
+
+
+@pytest.mark.parametrize("control", [0, 2, 6])
+def test_a_df18_target_that_takes_off_leaves_the_ground(control):
+    flight = along([*TAKE_OFF, LAP[0]])
+    flight = [replace(r, on_ground=r.pressure_alt_m < KBTP.elevation_m + 1) for r in flight]
+    frames = [
+        replace(f, data=squitter(0xA00001, [(int.from_bytes(f.data[4:11]), 56)], 0x90 | control))
+        for f in broadcast(flight)
+    ]
+    seen = [a for advisory in advisories(frames) for a in advisory.scene.aircraft]
+    assert {a.id for a in seen} == {"a00001"} and (seen[5].leg, seen[-1].leg) == ("ground", "departure")
+    assert seen[-1].position_m[2] == pytest.approx(flight[-1].pressure_alt_m, abs=10)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,13 @@ def test_cuda_agrees_with_the_cpu(goodflight):
         assert np.allclose(
             on_gpu.forecast(DOWNWIND)[0].paths_m[0], goodflight.forecast(DOWNWIND)[0].paths_m[0], atol=20
         )
+
+
+def test_a_format_2_model_predicts_at_kbtp_what_it_did_when_it_was_saved():
+    folder = Path(__file__).parent / "stored/model-format-2"
+    expected = json.loads((folder / "expected.json").read_text())
+    forecaster = LearnedForecaster(folder, KBTP, "cpu")
+    (forecast,) = forecaster.forecast(scenes(straight((0, -1400, 680), (45, 0, 0), range(9)))[8])
+    assert forecast.probabilities == pytest.approx(expected["probabilities"], abs=1e-3)
+    assert forecast.paths_m[:, -1] == pytest.approx(np.array(expected["ends_m"]), abs=60)
+    assert not LearnedForecaster(folder, replace(KBTP, icao="KXYZ"), "cpu").knows_airport

@@ -262,3 +262,16 @@ def test_two_airports_share_a_broker_and_a_database_and_outlast_the_bridge(
     again = stack.enter_context(subscriber(central.port, topic="advisor/KWVI/#"))
     wait_for(lambda: payloads(again, "traffic"), "the bridge")
     assert alert not in payloads(again, "alerts")
+
+
+def test_a_refused_login_is_named_and_the_ticks_go_on(run, said, mosquitto):
+    mosquitto.start("allow_anonymous false")
+    url = mosquitto.url.replace("//", "//pilot:s3cret@")
+    daemon = run(
+        *LINEAR, "--feed", f"avr://{HOST}:{free_port()}", mqtt=url, stderr=subprocess.PIPE, text=True
+    )
+    wait_for(
+        lambda: len(said("traffic")) > 1 and "refused the login" in str(said("health")[-1]), "the refusal"
+    )
+    daemon.terminate()
+    assert "s3cret" not in daemon.communicate(timeout=60)[1] + str(said("health")) and daemon.returncode == 0

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import structlog
 from pydantic import SecretStr
 
-from advisor import bundled
+from advisor.cli.weights import generator_folder, model_folder
 from advisor.config import OFF, Config, MqttConfig, load_config
 from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
@@ -33,7 +33,6 @@ log = structlog.get_logger()
 
 DEFAULT_BROKER = "mqtt://127.0.0.1:1883"
 EMBEDDED = "embedded"
-MODEL, GENERATOR = "model", "generator"
 
 
 def settle_config(
@@ -48,27 +47,6 @@ def settle_config(
     if database := options.pop("database", None):
         options["storage"] = config.storage.model_copy(update={"database": SecretStr(str(database))})
     return config.model_copy(update={k: v for k, v in options.items() if v is not None})
-
-
-def adopted(role: str, config: Config, airport: Airport) -> Path:
-    """Where fine-tuning puts weights that have proved better."""
-    return config.storage.folder_of(airport.icao) / role
-
-
-def model_folder(config: Config, airport: Airport) -> Path:
-    return config.model or _fine_tuned(MODEL, config, airport) or bundled.MODEL
-
-
-def generator_folder(given: Path | None, config: Config, airport: Airport) -> Path:
-    return given or _fine_tuned(GENERATOR, config, airport) or bundled.GENERATOR
-
-
-def _fine_tuned(role: str, config: Config, airport: Airport) -> Path | None:
-    # Unlike pathlib's, this never raises for a home that cannot be read.
-    if not os.path.isdir(folder := adopted(role, config, airport)):  # noqa: PTH112
-        return None
-    log.info(f"using the {role} that was fine-tuned for {airport.icao}", folder=str(folder))
-    return folder
 
 
 def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -> Forecaster:

@@ -1,6 +1,7 @@
 """`advisor doctor`."""
 
 import asyncio
+import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from advisor.daemon.diagnosis import Finding
 
 _STYLES = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
-_DAYS_CHECKED, _ENOUGH_APPROACHES = 7, 60
+_DAYS_CHECKED, _ENOUGH_APPROACHES, _PATIENCE_S = 7, 60, 90
 
 
 def doctor(
@@ -61,7 +62,7 @@ def doctor(
             if paths
             else [*asyncio.run(_connections(config, field, seconds)), *_local_parts(config, field)]
         )
-        findings += _layout(recordings, config, field, show)
+        findings += _layout(recordings, config, field, math.inf if paths else _PATIENCE_S, show)
     for verdict, text in findings:
         console.print(plain(f"{verdict:5}", _STYLES[verdict]) + plain(text))
         failed |= verdict == "FAIL"
@@ -133,7 +134,11 @@ def _local_parts(config: Config, airport: Airport) -> Iterator["Finding"]:
 
 
 def _layout(
-    recordings: list[Recording], config: Config, airport: Airport, show: Callable[[str], None]
+    recordings: list[Recording],
+    config: Config,
+    airport: Airport,
+    patience_s: float,
+    show: Callable[[str], None],
 ) -> list["Finding"]:
     from advisor.daemon.diagnosis import Finding
 
@@ -141,11 +146,12 @@ def _layout(
         Engine(airport, KinematicForecaster(), range_m=config.range_km * 1000),
         LayoutCheck(airport),
     )
+    due_s = time.monotonic() + patience_s
     for tick in counted(
         chain.from_iterable(r.ticks() for r in recordings), "checking the runways, second", show
     ):
         check.step(engine.observe(tick))
-        if check.approaches >= _ENOUGH_APPROACHES:
+        if check.approaches >= _ENOUGH_APPROACHES or time.monotonic() > due_s:
             break
     if 0 < engine.positions <= engine.drops["out_of_range"]:
         return [

@@ -12,6 +12,7 @@ import typer
 
 from advisor.cli import assembly, options
 from advisor.cli.fact import evaluate_fact
+from advisor.cli.inputs import open_recordings
 from advisor.cli.measurement import Measurement, label_of, run_all
 from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import counted, progress
@@ -81,10 +82,8 @@ def evaluate(
 ) -> None:
     """Measure forecasts, alerts or generated traffic against what was flown."""
     config = assembly.settle_config(config_file, airport=airport, model=model, device=device)
-    field = config.load_airport()
-    recordings = [Recording(path, ReadOptions(rate, split)) for path in paths]
-    for recording in recordings:
-        recording.check()
+    recordings, config = open_recordings(paths, None, config, ReadOptions(rate, split))
+    field, paths = config.load_airport(), [recording.path for recording in recordings]
     check_outputs([*paths, *filter(None, [neighbours])], json, html)
     given = {"--fact": fact, "--alerts": alerts, "--ahead": ahead, "--dask": dask, "--html": html}
     for first, second in _CLASHES:

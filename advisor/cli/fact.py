@@ -43,7 +43,7 @@ def train_fact(paths: Sequence[Path], out: Path, recipe: FactRecipe, device: "to
         def validate() -> dict[str, float]:
             return {"validation_loss": held_out_loss(trainer.averaged, held_out)} if held_out else {}
 
-        scores = run_to_end(trainer, recipe.steps, out, show, validate)
+        scores = run_to_end(trainer, out, show, validate)
     if not team.leads():
         return
     limits = limits_of([smoothed(s.path_m)[:, :3] for split in sorties for own in split for s in own])

@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 import torch
 
-from advisor.cli import assembly
+from advisor.cli import weights
 from advisor.cli.results import print_tables, write_json
 from advisor.cli.terminal import counted, progress
 from advisor.cli.training_run import SNAPSHOT, refuse_finished_model, run_to_end
@@ -53,18 +53,18 @@ class FineTuning:
 
     def forecaster(self) -> None:
         airport = self.config.load_airport()
-        source = assembly.model_folder(self.config, airport)
+        source = weights.model_folder(self.config, airport)
         start = load_checkpoint(source)
         recipe = replace(FINE_TUNING, steps=self.steps or FINE_TUNING.steps, seed=self.seed)
         recipe = replace(recipe, architecture=start.network.architecture)
         with progress() as show:
-            fit, held_out, out = self._prepare(assembly.MODEL, _RADIUS_M, show)
+            fit, held_out, out = self._prepare(weights.MODEL, _RADIUS_M, show)
             every_s = 1 + sum(len(f.heard) for episode in fit for f in episode.flights) // _MOST_EXAMPLES
             examples = build_examples([counted(fit, "tracking scene", show)], airport, every_s)
             if not len(examples.tick):
                 raise AdvisorError("no aircraft in the recordings has a pressure altitude to learn from")
             trainer = Trainer(examples, recipe, self.device, out / SNAPSHOT, [start.network.to(self.device)])
-            run_to_end(trainer, recipe.steps, out, show, dict)
+            run_to_end(trainer, out, show, dict)
             if not team.leads():
                 return
             settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
@@ -87,15 +87,15 @@ class FineTuning:
         )
         better = fine_tuning.is_better(fine_tuning.errors_of(after), fine_tuning.errors_of(before))
         self._conclude(
-            assembly.MODEL, out, better, table, {"old": before, "new": after, "calibration": fitted}
+            weights.MODEL, out, better, table, {"old": before, "new": after, "calibration": fitted}
         )
 
     def generator(self) -> None:
         airport = self.config.load_airport()
-        start = FactModel.load(assembly.generator_folder(self.config.model, self.config, airport))
+        start = FactModel.load(weights.generator_folder(self.config.model, self.config, airport))
         recipe = replace(FACT_FINE_TUNING, steps=self.steps or FACT_FINE_TUNING.steps, seed=self.seed)
         with progress() as show:
-            *parts, out = self._prepare(assembly.GENERATOR, RADIUS_M, show)
+            *parts, out = self._prepare(weights.GENERATOR, RADIUS_M, show)
             fit, held_out = (
                 cut_into_pieces(
                     find_sorties([f for episode in part for f in episode.flights], airport), airport
@@ -105,7 +105,7 @@ class FineTuning:
             if not fit or not held_out:
                 raise AdvisorError("the recordings hold too few unbroken flights to learn from")
             trainer = FactTrainer(fit, recipe, self.device, out / SNAPSHOT, start.network)
-            run_to_end(trainer, recipe.steps, out, show, dict)
+            run_to_end(trainer, out, show, dict)
         if team.leads():
             before, after = (
                 held_out_loss(network, held_out) for network in (start.network, trainer.averaged)
@@ -120,7 +120,7 @@ class FineTuning:
                 [[number(before, 4), number(after, 4)]],
             )
             self._conclude(
-                assembly.GENERATOR,
+                weights.GENERATOR,
                 out,
                 fine_tuning.is_better([after], [before]),
                 table,
@@ -155,7 +155,7 @@ class FineTuning:
 
     def _conclude(self, role: str, out: Path, better: bool, table: Table, figures: dict[str, Any]) -> None:
         home, adopted = (
-            assembly.adopted(role, self.config, self.config.load_airport()),
+            weights.adopted(role, self.config, self.config.load_airport()),
             better and not self._synthetic,
         )
         print_tables([table._replace(title=f"Held out. {table.title}" + " (synthetic)" * self._synthetic)])

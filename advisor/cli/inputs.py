@@ -53,7 +53,7 @@ def open_recordings(
     """The daemon's own recordings name their airport, which serves where none is configured."""
     if bool(paths) == bool(days):
         raise typer.BadParameter("give either recordings or --day")
-    recordings = [Recording(path, how) for path in paths or ()]
+    recordings = [Recording(file, how) for path in paths or () for file in all_recordings(path) or [path]]
     for span_s in sorted({day_span_s(day, config.timezone) for day in days or ()}):
         folder = stored_folder(config, source)
         within = (

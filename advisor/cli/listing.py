@@ -1,6 +1,7 @@
 """`advisor list`."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain
@@ -17,6 +18,7 @@ from advisor.config import OFF
 from advisor.domain.errors import AdvisorError
 from advisor.evaluation.tables import Table
 
+_MOST_SHOWN = 500
 _SHOWN = {
     "alerts": ("time", "cleared_time", "kind", "level", "first_id", "second_id", "reason", "text"),
     "flights": ("time", "last_time", "id", "callsign", "nearest_nm", "lowest_ft", "runway"),
@@ -57,8 +59,11 @@ def list_stored(
     counts = ["takeoffs", "landings", "touch_and_goes", "go_arounds"] * (what == "flights")
     if not out:
         header = [*_SHOWN[what], *counts]
-        shown = [["-" if cell is None else str(cell) for cell in row] for row in cells(header)]
-        print_tables([Table(f"{len(shown)} {what} rows of {icao}, {source}", header, shown)])
+        shown = [
+            ["-" if cell is None else str(cell) for cell in row] for row in deque(cells(header), _MOST_SHOWN)
+        ]
+        some = "The last " * (len(shown) == _MOST_SHOWN)
+        print_tables([Table(f"{some}{len(shown)} {what} rows of {icao}, {source}", header, shown)])
         return
     suffix = Path(out.name.lower().removesuffix(".gz")).suffix
     with staged_output(out) as file:

@@ -199,9 +199,7 @@ def _fit(
 
     fit, held_out = data
     trainer = Trainer(fit, recipe, device, out / SNAPSHOT, teachers)
-    scores = run_to_end(
-        trainer, recipe.steps, out, show, lambda: validate(trainer.averaged, held_out, Sampling())
-    )
+    scores = run_to_end(trainer, out, show, lambda: validate(trainer.averaged, held_out, Sampling()))
     settings = {key: value for key, value in asdict(recipe).items() if key != "architecture"}
     provenance = {
         "data": [path.name for path in paths],

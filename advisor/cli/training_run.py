@@ -3,22 +3,19 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Any
 
 import structlog
 
 from advisor.domain.errors import AdvisorError
 
+if TYPE_CHECKING:
+    from advisor.training.loop import TrainingLoop
+
 log = structlog.get_logger()
 
 SNAPSHOT = "snapshot.pt"
 _SNAPSHOT_EVERY = 1000
-
-
-class Trainer(Protocol):
-    step: int
-
-    def train_until(self, last_step: int, on_step: Callable[[], None]) -> None: ...
 
 
 def refuse_finished_model(out: Path) -> None:
@@ -29,14 +26,13 @@ def refuse_finished_model(out: Path) -> None:
 
 
 def run_to_end(
-    trainer: Trainer,
-    steps: int,
+    trainer: "TrainingLoop[Any]",
     out: Path,
     show: Callable[[str], None],
     validate: Callable[[], dict[str, float]],
 ) -> dict[str, float]:
     """Returns the last figures of `validate`."""
-    first_step, started = trainer.step, time.monotonic()
+    steps, first_step, started = trainer.steps, trainer.step, time.monotonic()
     log.info(f"training {out}", from_step=first_step)
 
     def on_step() -> None:

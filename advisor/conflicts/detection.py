@@ -7,14 +7,15 @@ import numpy as np
 
 from advisor.conflicts.calibration import calibrated
 from advisor.conflicts.conflict import Conflict, Course
-from advisor.conflicts.geometry import Meetings, meetings, straight_entries_s
+from advisor.conflicts.geometry import Meetings, meetings
+from advisor.conflicts.physics import straight_line_conflicts
 from advisor.conflicts.settings import AlertSettings
 from advisor.conflicts.station import station_of
 from advisor.domain.advisory import AlertKind
 from advisor.domain.forecast import HORIZON_S, STEP_S, Forecast, stack_paths
 from advisor.domain.motion import reports_in
 from advisor.domain.scene import FLYING_SPEED_MPS, Aircraft, Conditions, Scene
-from advisor.domain.units import FOOT_M, Bools, Floats, Ints
+from advisor.domain.units import Bools, Floats, Ints
 
 # A slow aircraft this high is hovering, not taxiing. Even a hover drifts; a frozen position does not.
 _HOVER_HEIGHT_M, _FROZEN_MPS = 120.0, 0.3
@@ -25,14 +26,7 @@ _SURELY_MPS = 40.0
 # A target without an altitude is taken to be light traffic, which may be anywhere below this height.
 _UNKNOWN_CEILING_M = 1500.0
 UNKNOWN_ALTITUDE_CHANCE = 0.5
-# Present velocities that bring a pair this near this soon are a conflict, whatever the model expects.
-_COLLISION_HORIZONTAL_M = 500 * FOOT_M
-_COLLISION_VERTICAL_M = 200 * FOOT_M
-_COLLISION_HORIZON_S = 15.0
-# So are steady ones that reach this share of the volume within the first time, and its edge in the second.
-_DEEP = 0.6
-_STEADY_COLLISION_S, _STEADY_ENTRY_S, _STEADY_RADPS = 50.0, 25.0, math.radians(1.5)
-# How often they were right on the validation days, where the model expected less.
+# How often straight lines were right on the validation days, where the model expected less.
 _COLLISION_CHANCE = 0.15
 # Twenty candidates leave gaps between them, which a wider volume bridges. By default it stays under the
 # 500 ft by which pilots pass over each other on purpose.
@@ -67,7 +61,7 @@ def find_conflicts(scene: Scene, forecasts: Sequence[Forecast], settings: AlertS
     if len(flying) < 2:
         return []
     aircraft, volume_m = [a for a, _ in flying], settings.volume_m
-    collisions, converging = _collisions(aircraft, *volume_m)
+    collisions, converging = straight_line_conflicts(aircraft, *volume_m)
     fans = _Fans(flying, scene.conditions, volume_m)
     soon, later = fans.risks("airborne", settings.airborne_horizon_s), fans.risks("intent", HORIZON_S)
     near_pass, conflicts = fans.near_passes(list(soon)), []
@@ -161,29 +155,6 @@ class _Fans:
             met = Meetings._make(column[in_time] for column in met)
         pair = self._owner[met.first] * self._count + self._owner[met.second]
         return met, pair, self._weight[met.first] * self._weight[met.second]
-
-
-def _collisions(
-    aircraft: Sequence[Aircraft], horizontal_m: float, vertical_m: float
-) -> tuple[dict[int, float], dict[int, float]]:
-    """By pair, when each imminent collision begins, and when each steady convergence enters the volume."""
-    lines = np.array([a.position_m for a in aircraft]), np.array([a.velocity_mps for a in aircraft])
-    inner_m = min(_COLLISION_HORIZONTAL_M, horizontal_m), min(_COLLISION_VERTICAL_M, vertical_m)
-    deep_s = straight_entries_s(*lines, _DEEP * horizontal_m, _DEEP * vertical_m, _STEADY_COLLISION_S)
-    inner_s = straight_entries_s(*lines, *inner_m, _COLLISION_HORIZON_S)
-    if not np.triu(np.isfinite(np.minimum(deep_s, inner_s)), 1).any():
-        return {}, {}
-    outer_s = straight_entries_s(*lines, horizontal_m, vertical_m, _STEADY_ENTRY_S)
-    steady = np.array(
-        [abs(a.turn_radps) < _STEADY_RADPS and a.has_altitude and not a.over_runway for a in aircraft]
-    )
-
-    def by_pair(chosen: Bools, times_s: Floats) -> dict[int, float]:
-        pairs = np.flatnonzero(np.triu(chosen, 1))
-        return dict(zip(pairs.tolist(), times_s.ravel()[pairs].tolist(), strict=True))
-
-    converging = np.isfinite(deep_s + outer_s) & steady & steady[:, None]
-    return by_pair(np.isfinite(inner_s), inner_s), by_pair(converging, outer_s)
 
 
 def _segments_in_flight(paths_m: Floats, conditions: Conditions) -> Bools:

@@ -1,0 +1,35 @@
+"""Which weights a command uses: those it is given, those fine-tuned for the airport, or the shipped ones."""
+
+import os
+from pathlib import Path
+
+import structlog
+
+from advisor import bundled
+from advisor.config import Config
+from advisor.domain.airport import Airport
+
+log = structlog.get_logger()
+
+MODEL, GENERATOR = "model", "generator"
+
+
+def adopted(role: str, config: Config, airport: Airport) -> Path:
+    """Where fine-tuning puts weights that have proved better."""
+    return config.storage.folder_of(airport.icao) / role
+
+
+def model_folder(config: Config, airport: Airport) -> Path:
+    return config.model or _fine_tuned(MODEL, config, airport) or bundled.MODEL
+
+
+def generator_folder(given: Path | None, config: Config, airport: Airport) -> Path:
+    return given or _fine_tuned(GENERATOR, config, airport) or bundled.GENERATOR
+
+
+def _fine_tuned(role: str, config: Config, airport: Airport) -> Path | None:
+    # Unlike pathlib's, this never raises for a home that cannot be read.
+    if not os.path.isdir(folder := adopted(role, config, airport)):  # noqa: PTH112
+        return None
+    log.info(f"using the {role} that was fine-tuned for {airport.icao}", folder=str(folder))
+    return folder
