@@ -1,6 +1,6 @@
 // Alerts as people meet them: the most urgent of each pair first, with a shape as well as a colour.
 
-const RANK = { warning: 0, caution: 1, advisory: 2 };
+export const RANK = { warning: 0, caution: 1, advisory: 2 };
 export const SIGN = { warning: "■", caution: "●", advisory: "◆" };
 
 export function byUrgency(alerts) {

@@ -11,7 +11,7 @@ const SPEEDS = [0.5, 1, 2, 5, 10, 30, 100];
 const RECONNECT_S = 5;
 
 const asked = Number(new URLSearchParams(location.search).get("range"));
-const scene = { airport: null, tick: null, alerts: [], rangeNm: asked > 0 ? asked : 2.5, selected: null, showFlown: true };
+const scene = { airport: null, tick: null, alerts: [], rangeNm: asked > 0 ? asked : innerWidth < 600 ? 2 : 2.5, selected: null, showFlown: true };
 const voice = new Voice();
 let [status, events, targets] = [null, null, []];
 let [heardAt, openedAt] = [performance.now(), 0];

@@ -1,6 +1,6 @@
 // Everything that is text. It is always set as text, never as markup: callsigns come from outside.
 
-import { SIGN, countdown, levels, situation } from "./alerts.js";
+import { RANK, SIGN, countdown, levels, situation } from "./alerts.js";
 import { nameOf } from "./plan.js";
 
 export const byId = (id) => document.getElementById(id);
@@ -40,7 +40,8 @@ export function showAlerts(alerts) {
 
 export function showAircraft({ airport, tick, alerts, selected }) {
   const level = levels(alerts);
-  const order = (a) => !level.has(a.id) * 1e3 + (a.leg === "ground") * 10 + Math.hypot(a.lat - airport.centre[0], a.lon - airport.centre[1]);
+  const rank = (a) => RANK[level.get(a.id)] ?? (a.leg === "ground" ? 4 : 3);
+  const order = (a) => 10 * rank(a) + Math.hypot(a.lat - airport.centre[0], a.lon - airport.centre[1]);
   const rows = [...tick.traffic.aircraft].sort((a, b) => order(a) - order(b)).map((a) => {
     const name = `${SIGN[level.get(a.id)] ?? ""} ${nameOf(a)}`.trim();
     const cells = [name, `${a.leg} ${a.runway ?? ""}`, a.height_ft === null ? "?" : Math.round(a.height_ft / 50) * 50, a.speed_kt ?? "?"];

@@ -57,7 +57,7 @@ function drawRings({ pen, width, height, em, perNm }, rangeNm) {
     const along = nm * perNm * Math.SQRT1_2;
     write(pen, `${nm} nm`, width / 2 - along, height / 2 - along, COLOUR.dim, em * 0.75, { align: "center" });
   }
-  write(pen, "N ↑", em, em * 1.4, COLOUR.dim, em, { bold: true });
+  write(pen, "N ↑", em, em * 3, COLOUR.dim, em, { bold: true });
 }
 
 function drawField({ pen, em, at }, airport, inUse) {
@@ -132,14 +132,16 @@ function drawSymbol({ pen, em }, target, chosen) {
   pen.restore();
 }
 
-function drawLabel({ pen, em }, target, taken) {
+function drawLabel({ pen, em, width }, target, taken) {
+  // A phone has no room for more, and has the list right below.
+  const full = target.full && width > em * 40;
   const trend = target.climb_fpm > 300 ? "↑" : target.climb_fpm < -300 ? "↓" : "";
   const height = target.height_ft === null ? "? ft" : `${Math.round(target.height_ft / 50) * 50} ft${trend}`;
   const lines = [nameOf(target)];
-  if (target.leg !== "ground") lines.push(target.full ? `${height}  ${target.speed_kt ?? "?"} kt` : height);
-  if (target.full && !["ground", "transit"].includes(target.leg)) lines.push(`${target.leg} ${target.runway ?? ""}`);
+  if (target.leg !== "ground") lines.push(full ? `${height}  ${target.speed_kt ?? "?"} kt` : height);
+  if (full && !["ground", "transit"].includes(target.leg)) lines.push(`${target.leg} ${target.runway ?? ""}`);
   if (target.age_s > COASTING_S) lines.push(`not heard for ${Math.round(target.age_s)} s`);
-  const size = em * (target.full ? 0.95 : 0.75);
+  const size = em * (full ? 0.95 : 0.75);
   const wide = Math.max(...lines.map((line) => line.length)) * size * 0.58;
   const [left, top] = freeCorner(target.place, wide, lines.length * size * 1.15, em, taken);
   const colour = COLOUR[target.level] ?? (target.leg === "ground" ? COLOUR.dim : COLOUR.text);
