@@ -24,7 +24,7 @@ with subprocess.Popen(
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1360, "height": 720})
             page.goto(f"{url}?range=1.5")
-            command = json.dumps({"seek": ALERT_TICK - 12, "speed": 3})
+            command = json.dumps({"seek": ALERT_TICK - 32, "speed": 5})
             page.request.post(f"{url}control", data=command, headers={"Content-Type": "application/json"})
             page.get_by_text(f"01:00:{ALERT_TICK}").wait_for()
             page.screenshot(path=OUT)

@@ -1,11 +1,12 @@
 """Plays a week through the daemon's parts at full speed, every second of it, and prints its memory.
 
-python -m scripts.soak 7days2.zip
+python -m scripts.soak 7days3.zip
 
 The traffic comes as Beast bytes. The model, the recorder, the store and the scope run; the broker is down.
 """
 
 import asyncio
+import gc
 import logging
 import sys
 import tempfile
@@ -59,9 +60,11 @@ async def soak(path, folder):
                 outlets.send([outlets.wire.health(now_s, daemon.health())])
                 await asyncio.sleep(0)
             if now_s % DAY_S == 0:
-                print(
-                    f"day {now_s // DAY_S}: {engine.positions} positions, {resident_mb():.0f} MB", flush=True
-                )
+                # What waits for the writers' threads is no leak.
+                await asyncio.sleep(6)
+                gc.collect()
+                memory = f"{resident_mb():.0f} MB, {sys.getallocatedblocks()} Python objects"
+                print(f"day {now_s // DAY_S}: {engine.positions} positions so far, {memory}", flush=True)
     print("dropped:", dict(outlets.drops))
 
 

@@ -5,8 +5,12 @@ export const SIGN = { warning: "■", caution: "●", advisory: "◆" };
 
 export function byUrgency(alerts) {
   const sorted = [...alerts].sort((a, b) => RANK[a.level] - RANK[b.level] || a.time_to_conflict_s - b.time_to_conflict_s);
-  const first = (alert) => sorted.find((other) => `${other.aircraft}` === `${alert.aircraft}`) === alert;
-  return sorted.filter((alert) => alert.kind !== "intent" || first(alert));
+  const seen = new Set();
+  return sorted.filter((alert) => {
+    const repeated = seen.has(`${alert.aircraft}`);
+    seen.add(`${alert.aircraft}`);
+    return alert.kind !== "intent" || !repeated;
+  });
 }
 
 /** By aircraft id, its most urgent level. */

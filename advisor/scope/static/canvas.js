@@ -11,9 +11,11 @@ export const COLOUR = Object.fromEntries(
 /** A cleared context that draws in CSS pixels, its size, and the size of the page's text. */
 export function prepare(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
   const pen = canvas.getContext("2d");
+  pen.resetTransform();
+  pen.clearRect(0, 0, across, down);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.lineJoin = "round";
   pen.textBaseline = "middle";

@@ -3,7 +3,7 @@
 import { countdown, levels } from "./alerts.js";
 import { COLOUR, prepare, stroke, strokeCandidate, write } from "./canvas.js";
 
-// With more aircraft in view than this, those that need no attention get a short label and fewer paths.
+// With more aircraft in view than this, all but those of the first alerts get a short label and fewer paths.
 const CROWD = 15;
 const FAINT_IN_A_CROWD = 0.12;
 const COASTING_S = 5;
@@ -26,12 +26,13 @@ export function drawPlan(canvas, { airport, tick, alerts, rangeNm, selected, sho
   if (!tick) return [];
 
   const level = levels(alerts);
+  const foremost = alerts.slice(0, 3).flatMap((alert) => alert.aircraft);
   const targets = tick.traffic.aircraft
     .map((aircraft) => ({ ...aircraft, place: view.at([aircraft.lat, aircraft.lon]), level: level.get(aircraft.id) }))
     .filter(({ place: [x, y] }) => x > -width / 4 && x < width * 1.25 && y > -height / 4 && y < height * 1.25);
   for (const target of targets) {
     target.urgent = target.level === "warning" || target.level === "caution";
-    target.full = targets.length <= CROWD || target.id === selected || target.level === "warning";
+    target.full = targets.length <= CROWD || target.id === selected || foremost.includes(target.id);
     drawPaths(view, target, tick, target.id === selected, showFlown);
   }
   const taken = targets.map(({ place: [x, y] }) => [x - em * 0.7, y - em * 0.7, em * 1.4, em * 1.4]);
