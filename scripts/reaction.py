@@ -38,7 +38,7 @@ window.requestAnimationFrame = (draw) => request(() => {
   frames_ms.push(performance.now() - began);
 });
 """
-REPORTS = [report for tick in crowd(70, 120) for report in tick.messages]
+REPORTS = [report for tick in crowd(70, 160) for report in tick.messages]
 
 
 def seconds_until(condition):
@@ -69,17 +69,24 @@ with ExitStack() as stack:
     health = stack.enter_context(subscriber(broker.port, topic="+/+/health"))
     receiver.play(REPORTS)
 
-    def ticks():
+    def ticks_ms():
         health.clear()
-        time.sleep(20)
-        last = payloads(health, "health")
-        return f"{statistics.median(h['tick_ms'] for h in last):.0f} ms, {last[-1]['skipped_ticks']} skipped"
+        time.sleep(8)
+        return [report["tick_ms"] for report in payloads(health, "health")]
 
+    # In turns, so that a busy spell on the machine slows both alike.
+    alone_ms, stalled_ms = [], []
     time.sleep(10)
-    print("ticks with no browser:", ticks())
-    with socket.create_connection((HOST, port)) as stalled:
-        stalled.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
-        print("ticks with a stalled browser:", ticks())
+    for _ in range(4):
+        alone_ms += ticks_ms()
+        with socket.socket() as stalled:
+            stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            stalled.connect((HOST, port))
+            stalled.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            stalled_ms += ticks_ms()
+    print(f"a tick with no browser: {statistics.median(alone_ms):.0f} ms")
+    print(f"with a stalled one: {statistics.median(stalled_ms):.0f} ms")
+    print("skipped:", payloads(health, "health")[-1]["skipped_ticks"])
 
     browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=program("chromium"))
     page = browser.new_page(viewport={"width": 1920, "height": 1080})

@@ -1,6 +1,5 @@
 """Makes the README's picture: the scope, while the demo's alert is on. It needs Chromium."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -10,10 +9,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 OUT = Path(__file__).parent.parent / "docs/images/scope.png"
-ALERT_TICK = 42
+ALERT_TIME = "01:00:42"
 
 with subprocess.Popen(
-    [sys.executable, "-m", "advisor", "demo", "--speed", "1"],
+    [sys.executable, "-m", "advisor", "demo", "--speed", "2"],
     stdout=subprocess.DEVNULL,
     stderr=subprocess.PIPE,
     text=True,
@@ -24,9 +23,9 @@ with subprocess.Popen(
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1360, "height": 720})
             page.goto(f"{url}?range=1.5")
-            command = json.dumps({"seek": ALERT_TICK - 32, "speed": 5})
-            page.request.post(f"{url}control", data=command, headers={"Content-Type": "application/json"})
-            page.get_by_text(f"01:00:{ALERT_TICK}").wait_for()
+            page.locator("#aircraft tr").first.wait_for()
+            while page.text_content("#clock") < ALERT_TIME:
+                page.wait_for_timeout(20)
             page.screenshot(path=OUT)
     finally:
         demo.terminate()

@@ -161,7 +161,7 @@ def test_gdl90s_positions_and_times_give_the_speeds_that_it_states(real_data):
     ratios = []
     for id, track in by_aircraft(captured(real_data, "gdl90_florida_6.dat")).items():
         legs = [(a, b) for a, b in pairwise(track[::8]) if 5 < b.time_s - a.time_s < 40]
-        if len(legs) > 5 and (knots := np.median(stated_kt[id.lstrip("~")])) > 60:
+        if len(legs) > 5 and (knots := np.median(stated_kt[id.lstrip("~")] or 0)) > 60:
             flown = [WGS84.inv(a.lon, a.lat, b.lon, b.lat)[2] / (b.time_s - a.time_s) for a, b in legs]
             ratios.append(np.median(flown) / 0.5144 / knots)
     assert len(ratios) > 30 and np.median(ratios) == pytest.approx(1, abs=0.05)

@@ -119,3 +119,12 @@ def test_windows_do_not_depend_on_the_date():
     from_zero = [replace(r, time_s=round(r.time_s - T0, 1)) for r in reports]
     now, then = scenes(reports)[10], scenes(from_zero)[10 - T0]
     np.testing.assert_array_equal(now.aircraft[0].window, then.aircraft[0].window)
+
+
+@pytest.mark.parametrize("phases_s", [(0.15, 0.95), (0.1, 0.35, 0.6, 0.85), tuple(n / 20 for n in range(20))])
+def test_a_track_is_confirmed_however_closely_its_reports_follow_each_other(phases_s):
+    reports = straight(
+        (0, 2000, 700), (50, 0, 0), [second + phase for second in range(4) for phase in phases_s]
+    )
+    (aircraft,) = scenes(reports)[4].aircraft
+    assert aircraft.confirmed and aircraft.speed_mps == pytest.approx(50, abs=0.5)

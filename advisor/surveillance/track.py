@@ -80,8 +80,10 @@ class Track:
         return window
 
     def _append(self, fix: Fix) -> None:
-        too_soon = self._count == 1 and fix.time_s - self.last.time_s < _MIN_SPACING_S
-        if math.ceil(fix.time_s) != math.ceil(self.last.time_s) and not too_soon:
+        if math.ceil(fix.time_s) != math.ceil(self.last.time_s):
+            # The first fix stays, or a stream of close ones would put off the second for ever.
+            if self._count == 1 and fix.time_s - self.last.time_s < _MIN_SPACING_S:
+                return
             self._fixes[:-1], self._count = self._fixes[1:], min(self._count + 1, WINDOW_S)
         self.last, self._fixes[-1] = fix, fix[:4]
         self._places.append(fix[1:3])
