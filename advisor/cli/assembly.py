@@ -6,6 +6,7 @@ import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,9 +67,13 @@ def build_forecaster(config: Config, airport: Airport, *, plain: bool = False) -
     return KinematicForecaster()
 
 
+def engine_maker(config: Config, airport: Airport, forecaster: Forecaster) -> Callable[[], Engine]:
+    return partial(Engine, airport, forecaster, config.alerts, config.range_km * 1000)
+
+
 def build_engine(config: Config) -> Engine:
     airport = config.load_airport()
-    return Engine(airport, build_forecaster(config, airport), config.alerts, config.range_km * 1000)
+    return engine_maker(config, airport, build_forecaster(config, airport))()
 
 
 def build_generator(folder: Path | None, config: Config, show: Callable[[str], None]) -> "Generator":

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from advisor.conflicts import calibration
 from advisor.datasets.episode import Episode
 from advisor.datasets.reading import read_episodes
 from advisor.datasets.sorties import cut_into_pieces, find_sorties
+from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
 from advisor.engine import Engine
 from advisor.evaluation.ahead import ahead_table, errors_ahead
@@ -52,7 +54,7 @@ class FineTuning:
     json: Path | None
 
     def forecaster(self) -> None:
-        airport = self.config.load_airport()
+        airport = self._airport
         source = weights.model_folder(self.config, airport)
         start = load_checkpoint(source)
         recipe = replace(FINE_TUNING, steps=self.steps or FINE_TUNING.steps, seed=self.seed)
@@ -91,7 +93,7 @@ class FineTuning:
         )
 
     def generator(self) -> None:
-        airport = self.config.load_airport()
+        airport = self._airport
         start = FactModel.load(weights.generator_folder(self.config.model, self.config, airport))
         recipe = replace(FACT_FINE_TUNING, steps=self.steps or FACT_FINE_TUNING.steps, seed=self.seed)
         with progress() as show:
@@ -130,7 +132,7 @@ class FineTuning:
     def _prepare(
         self, role: str, radius_m: float, show: Callable[[str], None]
     ) -> tuple[list[Episode], list[Episode], Path]:
-        airport = self.config.load_airport()
+        airport = self._airport
         episodes = (
             episode
             for recording in self.recordings
@@ -146,6 +148,10 @@ class FineTuning:
         refuse_finished_model(out)
         return fit, held_out, out
 
+    @cached_property
+    def _airport(self) -> Airport:
+        return self.config.load_airport()
+
     @property
     def _synthetic(self) -> bool:
         return any(recording.source == "synthetic" for recording in self.recordings)
@@ -155,7 +161,7 @@ class FineTuning:
 
     def _conclude(self, role: str, out: Path, better: bool, table: Table, figures: dict[str, Any]) -> None:
         home, adopted = (
-            weights.adopted(role, self.config, self.config.load_airport()),
+            weights.adopted(role, self.config, self._airport),
             better and not self._synthetic,
         )
         print_tables([table._replace(title=f"Held out. {table.title}" + " (synthetic)" * self._synthetic)])

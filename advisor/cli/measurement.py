@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -53,7 +53,7 @@ class Measurement:
                 config.model_copy(update={"forecaster": self.forecaster}), airport, plain=self.plain
             )
         )
-        return partial(Engine, airport, forecaster, config.alerts, config.range_km * 1000)
+        return assembly.engine_maker(config, airport, forecaster)
 
     def accuracy(self, path: Path, protocol: Protocol, show: _Show) -> Result:
         engine, recording = self.engines()(), Recording(path, self.reading)

@@ -1,7 +1,6 @@
 """`advisor stress`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +12,6 @@ from advisor.cli.results import check_outputs, print_tables, write_json
 from advisor.cli.terminal import progress
 from advisor.domain.airport import Airport
 from advisor.domain.units import FOOT_M
-from advisor.engine import Engine
 from advisor.evaluation.tables import Table
 from advisor.surveillance.tracker import MAX_TRACKS
 from advisor.synthetic.catalogue import ENCOUNTERS
@@ -84,9 +82,7 @@ def stress(
     check_outputs([], json)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    new_engine = partial(
-        Engine, field, assembly.build_forecaster(config, field), config.alerts, config.range_km * 1000
-    )
+    new_engine = assembly.engine_maker(config, field, assembly.build_forecaster(config, field))
     everything = not scenario and not aircraft
     scores, cases = [], []
     with progress() as show:

@@ -62,7 +62,7 @@ def _arrivals(
     paths_m = runway.local(in_frame_m)
     weight = np.concatenate([f.conflict_weights for _, f in flying])
     for end in (runway.first_end, runway.first_end + 1):
-        along = _along(paths_m[:, : _HORIZON_S // STEP_S + 1, 0], end, runway)
+        along = runway.past_threshold_m(paths_m[:, : _HORIZON_S // STEP_S + 1, 0], end)
         rows, step = np.nonzero((along[:, :-1] < 0) & (along[:, 1:] >= 0))
         run_m, step_m = (
             along[rows, step + 1] - along[rows, step],
@@ -112,7 +112,7 @@ def _occupied(arrival: _Use, occupant: Aircraft, airport: Airport) -> Conflict |
     velocity_mps = runway.turned(occupant.velocity_mps)
     x, y = runway.local(occupant.position_m)[:2, None] + velocity_mps[:2, None] * arrival.time_s
     moving_on = velocity_mps[0] * (-1) ** arrival.end > _MOVING_ON_MPS
-    out_of_the_way = (moving_on & (_along(x, arrival.end, runway) > _LANDING_ROOM_M)) | (
+    out_of_the_way = (moving_on & (runway.past_threshold_m(x, arrival.end) > _LANDING_ROOM_M)) | (
         # A drift of the track along the runway is noise; one across it is a turn-off.
         (np.abs(y) > RUNWAY_MARGIN_M) & (abs(velocity_mps[1]) > max(1, 0.3 * occupant.speed_mps))
     )
@@ -135,7 +135,3 @@ def _conflict(
         Course(use.path_m, other_path_m, when_s),
         case=case,
     )
-
-
-def _along(x: Floats, end: int, runway: Runway) -> Floats:
-    return runway.length_m - x if end % 2 else x

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from advisor.domain.units import FOOT_M, Floats
 WGS84 = Geod(ellps="WGS84")
 # Half a runway's width and the error of a position. Aircraft hold short further out.
 RUNWAY_MARGIN_M = 30.0
+
+_Along = TypeVar("_Along", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Runway:
 
     def turned(self, velocity_mps: Floats) -> Floats:
         return _mapped(velocity_mps, 0, self.direction) if self.first_end else velocity_mps
+
+    def past_threshold_m(self, x_m: _Along, end: int) -> _Along:
+        """From its own x, as seen by an aircraft that uses that end."""
+        return self.length_m - x_m if end % 2 else x_m
 
     def holds(self, position_m: Floats) -> bool:
         x, y = self.local(position_m)[:2].tolist()

@@ -141,7 +141,7 @@ class OperationCounter:
                 v[:2].tolist()
                 for v in (runway.local(aircraft.position_m), runway.turned(aircraft.velocity_mps))
             )
-            along_m = x if vx > 0 else runway.length_m - x
+            along_m = runway.past_threshold_m(x, runway.first_end + (vx < 0))
             beyond_m = max(-along_m, along_m - runway.length_m, 0)
             if abs(vy) < 0.5 * abs(vx) and abs(y) < _CORRIDOR_M + _FUNNEL * beyond_m:
                 places.append((abs(y), _Place(runway.first_end + (vx < 0), along_m, runway.length_m)))
