@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import time
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import paho.mqtt.client as paho
@@ -25,9 +26,16 @@ HOST = "127.0.0.1"
 ADVISOR = [sys.executable, "-m", "advisor"]
 
 
+# Each worker has its own ports, below those that the kernel hands out, so none is taken before it is used.
+_FIRST_PORT = 12_000 + 500 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 32)
+_PORTS = cycle(random.Random().sample(range(_FIRST_PORT, _FIRST_PORT + 500), 500))
+
+
 def free_port():
-    with socket.create_server((HOST, 0)) as server:
-        return server.getsockname()[1]
+    for port in islice(_PORTS, 500):
+        with suppress(OSError), socket.create_server((HOST, port)):
+            return port
+    raise OSError("no free port")
 
 
 def wait_for(condition, what, patience_s=60):
