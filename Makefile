@@ -46,7 +46,7 @@ schemas: setup
 # docs/airports.md says where to get the files: make airports NASR=airports.json.gz AIRPORTS=... RUNWAYS=...
 airports: setup
 	$(BIN)/pip install --quiet --editable '.[airports]'
-	$(BIN)/python scripts/build_airports.py '$(NASR)' '$(AIRPORTS)' '$(RUNWAYS)'
+	$(BIN)/python -m scripts.build_airports '$(NASR)' '$(AIRPORTS)' '$(RUNWAYS)'
 
 screenshot: setup
 	$(BIN)/python scripts/screenshot.py

@@ -1,6 +1,7 @@
 """Forecasts from physics alone: one path, straight on or in the present turn."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -27,19 +28,15 @@ class KinematicForecaster:
         return [self.forecast_one(aircraft, scene.conditions) for aircraft in scene.aircraft]
 
     def forecast_one(self, aircraft: Aircraft, conditions: Conditions) -> Forecast:
-        x_m, y_m, alt_m = map(float, aircraft.position_m.tolist())
         vx, vy, climb_mps = aircraft.velocity_mps.tolist()
         floor_m, _ = ground_limits_m(conditions.field_alt_m, conditions.field_alt_observed)
         paths_m = np.empty((1, len(_OFFSETS_S), 3))
-        _draw_arc(
+        draw_path(
             paths_m[0],
-            _OFFSETS_S,
-            complex(x_m, y_m),
-            alt_m,
-            complex(vx, vy),
-            0.0 if aircraft.on_ground else float(climb_mps),
-            float(aircraft.turn_radps) if self.name == "turn" else 0.0,
-            float(floor_m),
+            aircraft.position_m.tolist(),
+            (vx, vy, 0.0 if aircraft.on_ground else climb_mps),
+            floor_m=floor_m,
+            turn_radps=aircraft.turn_radps if self.name == "turn" else 0.0,
         )
         return Forecast(aircraft.id, self.name, np.array([1.0]), paths_m)
 
@@ -58,6 +55,29 @@ def with_line(forecast: Forecast, line: Forecast) -> Forecast:
         paths_m=np.concatenate([line.paths_m, forecast.paths_m[:-1]]),
         probabilities=_after_line(forecast.probabilities),
         marginal=_after_line(forecast.conflict_weights + 1e-12),
+    )
+
+
+def draw_path(
+    path_m: Floats,
+    start_m: Sequence[float],
+    velocity_mps: Sequence[float],
+    *,
+    floor_m: float,
+    turn_radps: float = 0.0,
+) -> None:
+    """Fills a path of a forecast's offsets with a steady turn and climb."""
+    x_m, y_m, alt_m = start_m
+    vx_mps, vy_mps, climb_mps = velocity_mps
+    _draw_arc(
+        path_m,
+        _OFFSETS_S,
+        complex(x_m, y_m),
+        float(alt_m),
+        complex(vx_mps, vy_mps),
+        float(climb_mps),
+        float(turn_radps),
+        float(floor_m),
     )
 
 

@@ -11,6 +11,7 @@ from advisor.domain.forecast import STEP_S
 from advisor.domain.motion import Motion
 from advisor.domain.scene import FLYING_SPEED_MPS, STEADY_TURN_RADPS
 from advisor.domain.units import Bools, Floats
+from advisor.forecast.kinematic import draw_path
 
 # A candidate holds it if for this many steps it stays this near the line, and this share of the distance.
 _HELD_STEPS = 4
@@ -27,25 +28,17 @@ def keep_a_straight_path(
 ) -> None:
     """Works in place on (N, K, offsets, 3) paths, likeliest first. A straight line replaces the last."""
     is_steady = (np.abs(motion.turn_radps) < STEADY_TURN_RADPS) & (motion.speed_mps > FLYING_SPEED_MPS)
-    _keep_each(
-        paths_m,
-        marginal,
-        motion.velocity_mps,
-        is_steady & is_flying,
-        np.ascontiguousarray(field_alt_m),
-        float(STEP_S),
-    )
+    for row in _weigh_straight_paths(paths_m, marginal, motion.velocity_mps, is_steady & is_flying, STEP_S):
+        last_m = paths_m[row, -1]
+        draw_path(last_m, last_m[0].tolist(), motion.velocity_mps[row].tolist(), floor_m=field_alt_m[row])
 
 
 @compiled
-def _keep_each(
-    paths_m: Floats,
-    marginal: Floats,
-    velocities_mps: Floats,
-    holds_course: Bools,
-    field_alts_m: Floats,
-    step_s: float,
-) -> None:
+def _weigh_straight_paths(
+    paths_m: Floats, marginal: Floats, velocities_mps: Floats, holds_course: Bools, step_s: int
+) -> list[int]:
+    """Gives each straight path its least weight, and lists the aircraft whose last path must become one."""
+    without = []
     for row in range(len(paths_m)):
         if not holds_course[row]:
             continue
@@ -55,12 +48,13 @@ def _keep_each(
             kept += 1
         if kept == paths_m.shape[1]:
             kept -= 1
-            _draw_line(paths_m[row, kept], step_m, step_s * velocities_mps[row, 2], field_alts_m[row])
+            without.append(row)
         if marginal[row, kept] < _LEAST_WEIGHT:
             others_scale = (1 - _LEAST_WEIGHT) / (1 - marginal[row, kept])
             for candidate in range(marginal.shape[1]):
                 marginal[row, candidate] *= others_scale
             marginal[row, kept] = _LEAST_WEIGHT
+    return without
 
 
 @compiled
@@ -74,13 +68,3 @@ def _holds(path_m: Floats, step_m: complex) -> bool:
         if along_line_m.real < _LEAST_PACE * step * length_m:
             return False
     return True
-
-
-@compiled
-def _draw_line(path_m: Floats, step_m: complex, rise_m: float, field_alt_m: float) -> None:
-    """It levels off at the field, or at its start if that is lower."""
-    floor_m = min(field_alt_m, path_m[0, 2])
-    for step in range(1, len(path_m)):
-        path_m[step, 0] = path_m[0, 0] + step * step_m.real
-        path_m[step, 1] = path_m[0, 1] + step * step_m.imag
-        path_m[step, 2] = max(path_m[0, 2] + step * rise_m, floor_m)

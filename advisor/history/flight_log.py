@@ -175,7 +175,7 @@ class FlightLog:
         movements = []
         if flight.track.is_near_a_runway:
             track = flight.track.track()
-            movements = movements_of(track, self._phase_finder.phases_of(track), self._airport)
+            movements = movements_of(track, self._phase_finder, self._airport)
         if flight.earlier:
             missed = missed_between(flight.earlier, movements, flight.row["time"], has_flown=flight.has_flown)
             movements = missed + movements

@@ -4,6 +4,7 @@ Each report has a cost in each phase, and each change of phase has a cost. Some 
 ground straight to a final, can happen only in a gap. The phases with the least cost in all are the answer.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -96,7 +97,6 @@ class Phase(NamedTuple):
 
 class PhaseFinder:
     def __init__(self, airport: Airport) -> None:
-        self._airport = airport
         self._phases = [Phase("away"), Phase("ground")]
         for end in range(len(airport.ends)):
             self._phases += [Phase("final", end), Phase("climb", end)]
@@ -110,36 +110,36 @@ class PhaseFinder:
         # This compiles the search now, so that no tick has to wait for that.
         _cheapest_path(np.zeros((1, len(self._phases))), self._change_costs, np.zeros(1, np.int64))
 
-    def phases_of(self, track: Track) -> list[Phase]:
+    def phases_of(self, track: Track, views: Sequence["RunwayView"]) -> list[Phase]:
         interval_s = np.diff(track.time_s, prepend=track.time_s[0] - GAP_S)
-        costs = self._report_costs(track) * np.minimum(interval_s / _USUAL_INTERVAL_S, _MOST_WEIGHT)[:, None]
+        costs = (
+            _report_costs(track, views) * np.minimum(interval_s / _USUAL_INTERVAL_S, _MOST_WEIGHT)[:, None]
+        )
         costs[0, 2:] += _FIRST_HEARD_IN_USE
         path = _cheapest_path(costs, self._change_costs, np.digitize(interval_s, (GAP_S, LONG_GAP_S)))
         return [self._phases[number] for number in path.tolist()]
 
-    def _report_costs(self, track: Track) -> Floats:
-        """Gives a row for each report, with a column for each phase."""
-        speed_mps = np.abs(track.velocity_mps)
-        is_moving = speed_mps > _TAXIING_MPS
-        # Many send no altitude once they are down.
-        is_down = (track.height_m < TOUCH_HEIGHT_M + track.doubt_m) | (
-            np.isnan(track.height_m) & (speed_mps < _ROLLING_MPS)
-        )
-        views = [RunwayView(track, self._airport, end) for end in range(len(self._airport.ends))]
-        is_at_field = np.any([np.hypot(view.beyond_m, view.left_m) < _APRON_M for view in views], axis=0)
-        rolls = [view.is_lined_up & is_moving & is_down & (view.beyond_m == 0) for view in views]
-        is_rolling = np.any(rolls, axis=0)
-        is_aloft = ~track.on_ground & ~(is_rolling & (track.height_m < SURE_TOUCH_M))
-        runway_costs = []
-        for view, rolls_here in zip(views, rolls, strict=True):
-            runway_costs += view.costs(is_moving=is_moving, is_aloft=is_aloft, rolls=rolls_here)
-        is_taxiing = is_at_field & track.on_ground & ~is_rolling
-        is_taxiing |= is_at_field & ~is_moving & ~(track.height_m >= TOUCH_HEIGHT_M)
-        away = np.select(
-            [is_taxiing | (is_rolling & track.on_ground), is_rolling], [_DENIES, _UNUSUAL], _ALLOWS
-        )
-        ground = np.select([is_taxiing, is_rolling], [_ALLOWS, _UNUSUAL], _DENIES)
-        return np.column_stack([away, ground, *runway_costs])
+
+def _report_costs(track: Track, views: Sequence["RunwayView"]) -> Floats:
+    """Gives a row for each report, with a column for each phase."""
+    speed_mps = np.abs(track.velocity_mps)
+    is_moving = speed_mps > _TAXIING_MPS
+    # Many send no altitude once they are down.
+    is_down = (track.height_m < TOUCH_HEIGHT_M + track.doubt_m) | (
+        np.isnan(track.height_m) & (speed_mps < _ROLLING_MPS)
+    )
+    is_at_field = np.any([np.hypot(view.beyond_m, view.left_m) < _APRON_M for view in views], axis=0)
+    rolls = [view.is_lined_up & is_moving & is_down & (view.beyond_m == 0) for view in views]
+    is_rolling = np.any(rolls, axis=0)
+    is_aloft = ~track.on_ground & ~(is_rolling & (track.height_m < SURE_TOUCH_M))
+    runway_costs = []
+    for view, rolls_here in zip(views, rolls, strict=True):
+        runway_costs += view.costs(is_moving=is_moving, is_aloft=is_aloft, rolls=rolls_here)
+    is_taxiing = is_at_field & track.on_ground & ~is_rolling
+    is_taxiing |= is_at_field & ~is_moving & ~(track.height_m >= TOUCH_HEIGHT_M)
+    away = np.select([is_taxiing | (is_rolling & track.on_ground), is_rolling], [_DENIES, _UNUSUAL], _ALLOWS)
+    ground = np.select([is_taxiing, is_rolling], [_ALLOWS, _UNUSUAL], _DENIES)
+    return np.column_stack([away, ground, *runway_costs])
 
 
 class RunwayView:

@@ -17,6 +17,7 @@ from advisor.history.operations.phases import (
     SURE_TOUCH_M,
     TOUCH_HEIGHT_M,
     Phase,
+    PhaseFinder,
     RunwayView,
     Stage,
 )
@@ -57,8 +58,9 @@ class _Stretch(NamedTuple):
     last: int
 
 
-def movements_of(track: Track, phases: list[Phase], airport: Airport) -> list[Movement]:
-    return _MovementReader(track, airport).movements(phases)
+def movements_of(track: Track, phase_finder: PhaseFinder, airport: Airport) -> list[Movement]:
+    views = [RunwayView(track, airport, end) for end in range(len(airport.ends))]
+    return _MovementReader(track, airport, views).movements(phase_finder.phases_of(track, views))
 
 
 def missed_between(
@@ -86,10 +88,10 @@ def _without_repeats(movements: list[Movement]) -> list[Movement]:
 
 
 class _MovementReader:
-    def __init__(self, track: Track, airport: Airport) -> None:
+    def __init__(self, track: Track, airport: Airport, views: list[RunwayView]) -> None:
         self._track = track
         self._airport = airport
-        self._views = [RunwayView(track, airport, end) for end in range(len(airport.ends))]
+        self._views = views
 
     def movements(self, phases: list[Phase]) -> list[Movement]:
         stretches = list(self._stretches(self._without_bounces(phases)))

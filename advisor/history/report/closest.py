@@ -25,7 +25,6 @@ class Pass(NamedTuple):
 class ClosestPasses:
     def __init__(self, airport: Airport) -> None:
         self._airport = airport
-        # Those that entered the conflict volume, and then the others, each the nearest first.
         self.ranked: list[Pass] = []
 
     def add(self, encounters: Iterable[Encounter]) -> None:
@@ -35,12 +34,16 @@ class ClosestPasses:
             if is_measured and self._airport.from_centre_m(position.x_m, position.y_m) < _RANGE_M:
                 tracks = [_track(encounter, id) for id in encounter.ids]
                 self.ranked.append(Pass(replace(encounter, moments=()), tracks))
-                self.ranked = sorted(self.ranked, key=_rank)[:MOST_KEPT]
+                self.ranked = sorted(self.ranked, key=_rank_of)[:MOST_KEPT]
 
 
-def _rank(close_pass: Pass) -> tuple[bool, float]:
-    stayed_outside = close_pass.encounter.seconds_in_volume == 0
-    return stayed_outside, close_pass.encounter.closest.in_volumes
+def rank(seconds_in_volume: int, closeness: float) -> tuple[bool, float]:
+    """Sorts those that entered the conflict volume before the others, and each the nearest first."""
+    return not seconds_in_volume, closeness
+
+
+def _rank_of(close_pass: Pass) -> tuple[bool, float]:
+    return rank(close_pass.encounter.seconds_in_volume, close_pass.encounter.closest.in_volumes)
 
 
 def _track(encounter: Encounter, id: str) -> list[TrackPoint]:

@@ -15,7 +15,7 @@ from advisor.history.encounters.finder import NEAR_VOLUMES
 from advisor.history.flight_log import LONGEST_FLIGHT_S
 from advisor.history.former_codes import move_rows
 from advisor.history.listening import SHORTEST_OUTAGE_S
-from advisor.history.report.closest import MOST_KEPT
+from advisor.history.report.closest import MOST_KEPT, rank
 from advisor.history.report.counts import Figures, counts_of
 from advisor.history.report.coverage import hours_in, without
 from advisor.history.report.encounters import alert_figures, encounter_figures
@@ -66,8 +66,8 @@ class StoredPeriod:
             "aircraft": len({row["id"] for row in self._flights}),
             **counts,
             "encounters": [
-                encounter_figures(rank, row, clock, names)
-                for rank, row in enumerate(_closest(encounters, settings), 1)
+                encounter_figures(place, row, clock, names)
+                for place, row in enumerate(_closest(encounters, settings), 1)
             ],
             "alerts": {kind: alerts[kind] for kind in ALERT_KINDS},
             "raised_alerts": [
@@ -112,4 +112,4 @@ def _closest(encounters: Iterable[Row], settings: AlertSettings) -> list[Row]:
         and row["vertical_ft"] is not None
         and row["vertical_ft"] < NEAR_VOLUMES * settings.vertical_ft
     ]
-    return sorted(near, key=lambda row: (not row["seconds_in_volume"], row["closeness"]))[:MOST_KEPT]
+    return sorted(near, key=lambda row: rank(row["seconds_in_volume"], row["closeness"]))[:MOST_KEPT]

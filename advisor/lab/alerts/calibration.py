@@ -111,8 +111,7 @@ class _Unrecorded:
         trust = flight.flown[:, TRUST]
         # Only beyond the edge is a path guessed at, with part of the trust.
         self._has_left = (trust > 0) & (trust < 1)
-        last_heard = np.maximum.accumulate(np.where(trust == 1, np.arange(len(trust)), 0))
-        self._is_lost = (trust < 1) & flight.airborne[last_heard]
+        self._is_lost = (trust < 1) & flight.airborne[flight.last_heard(len(trust))]
 
     def leaves(self, from_s: int, within_s: float) -> bool:
         """Says whether it is beyond the edge of the recorded airspace at any second of that time."""

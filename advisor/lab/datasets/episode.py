@@ -38,6 +38,11 @@ class Flight:
         """Whether each recorded second rests on real reports."""
         return self.flown[: len(self.recorded_m), TRUST] == 1
 
+    def last_heard(self, seconds: int) -> Ints:
+        """Gives for so many seconds from the start the last one that was heard, also beyond the record."""
+        is_heard = np.pad(self.heard, (0, seconds - len(self.heard)))
+        return np.maximum.accumulate(np.where(is_heard, np.arange(seconds), 0))
+
     @cached_property
     def airborne(self) -> Bools:
         """Whether the aircraft is at flying speed at each recorded second."""

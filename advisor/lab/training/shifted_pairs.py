@@ -271,8 +271,7 @@ def _truth_of(flight: Flight, elevation_m: float) -> Floats:
     truth = np.zeros((recorded.stop + HORIZON_S, _KNOWN + 1))
     truth[recorded, :3] = flight.flown[recorded, :3]
     truth[recorded, _KNOWN] = flight.heard
-    last_heard = np.maximum.accumulate(np.where(truth[:, _KNOWN], np.arange(len(truth)), 0))
-    height_m = truth[last_heard, 2] - elevation_m
+    height_m = truth[flight.last_heard(len(truth)), 2] - elevation_m
     is_hovering = height_m[recorded] > 2 * HOVER_HEIGHT_M
     truth[recorded, _IN_FLIGHT] = flight.heard & (flight.airborne | is_hovering)
     truth[height_m < _LANDED_BELOW_M, _KNOWN] = True
