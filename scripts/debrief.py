@@ -91,8 +91,13 @@ def time_seeks(page):
     page.locator("#seek:enabled").wait_for()
     page.click("#pause")
     last = int(page.get_attribute("#seek", "max"))
+    print(f"from the page's opening until the day is read: {time.monotonic() - began_s:.1f} s")
+    print_times("a seek at once, mostly ahead of the background pass", lambda: seek(random.randrange(last)))
     seek(last)
-    print(f"from the page's opening to the day's last second: {time.monotonic() - began_s:.1f} s")
+    page.get_by_text("END OF RECORDING").wait_for()
+    print(
+        f"from the page's opening to the exact picture of the last second: {time.monotonic() - began_s:.1f} s"
+    )
     print_times("a seek after that", lambda: seek(random.randrange(last)))
 
 

@@ -9,6 +9,7 @@ import pytest
 from advisor import bundled
 from advisor.domain.airport import KBTP
 from advisor.engine import Engine
+from advisor.engine.sink import Sink
 from advisor.feeds.recording import Recording
 from advisor.feeds.writing.geojson import GeoJsonWriter
 from advisor.forecast.kinematic import KinematicForecaster
@@ -17,7 +18,7 @@ from advisor.service.jsonl import JsonlWriter
 from advisor.service.outlets import Outlets
 from advisor.service.payloads.geojson import GeoJsonSink
 from advisor.service.payloads.wire import Wire
-from advisor.service.playback import scout
+from advisor.service.playback import paced, scout
 from advisor.service.playback.paced import PacedPlayer
 from advisor.service.playback.player import Player
 from advisor.service.web.controls import Controls
@@ -36,6 +37,14 @@ class Counting(KinematicForecaster):
     def forecast(self, scene):
         self.seconds.add(scene.time_s - T0)
         return super().forecast(scene)
+
+
+class Seconds(Sink):
+    def __init__(self):
+        self.seconds = []
+
+    def observe(self, step):
+        self.seconds.append(step.time_s - T0)
 
 
 def published(path, recordings, controls=None, engine=None, **options):
@@ -118,6 +127,38 @@ def test_what_follows_a_seek_is_what_unbroken_play_gives(tmp_path, monkeypatch, 
     assert payloads(sought, "traffic") == payloads(unbroken, "traffic")[500:]
     predictions = payloads(sought, "predictions")
     assert predictions and predictions == payloads(unbroken, "predictions")[-len(predictions) :]
+
+
+def test_a_provisional_picture_is_not_stored_and_gives_way_to_the_exact_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(paced, "_PATIENCE_S", 0)
+    recordings = [Recording(write_tracks(tmp_path / "circuits.csv", circuits(3)))]
+    unbroken = payloads(published(tmp_path / "unbroken", recordings), "traffic")
+    controls = Controls(1, paused=True, seek=800, viewers=1)
+    stored = Seconds()
+    outlets = Outlets(WIRE, jsonl=JsonlWriter(tmp_path / "out", append=False), sinks=[stored])
+    engine, scout_engine = (Engine(KBTP, KinematicForecaster()) for _ in range(2))
+    player = PacedPlayer(engine, recordings, outlets, controls, scout_engine=scout_engine)
+    play_a_pack = scout.Scout._play_a_pack
+
+    async def held_up(self):
+        while self.position and not controls.provisional:
+            await asyncio.sleep(0.01)
+        return await play_a_pack(self)
+
+    async def watch():
+        stop = asyncio.Event()
+        playing = asyncio.create_task(player.run(stop))
+        while not (stored.seconds or playing.done()):
+            await asyncio.sleep(0.01)
+        stop.set()
+        await playing
+
+    monkeypatch.setattr(scout.Scout, "_play_a_pack", held_up)
+    asyncio.run(watch())
+    provisional, exact = payloads(read_jsonl(tmp_path / "out"), "traffic")
+    assert exact == unbroken[800] != provisional
+    assert provisional["aircraft"][0]["lat"] == exact["aircraft"][0]["lat"]
+    assert stored.seconds == [800] and not controls.provisional
 
 
 def test_a_seek_past_the_end_shows_the_last_tick(tmp_path, meeting):

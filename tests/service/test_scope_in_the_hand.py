@@ -51,6 +51,7 @@ def clock_at(second):
 def seek(page, second):
     page.locator("#seek").fill(str(second))
     expect(page.locator("#clock")).to_have_text(clock_at(second))
+    expect(page.locator("#banner")).not_to_contain_text("PROVISIONAL")
 
 
 def test_a_second_looks_the_same_however_it_is_reached(paused):
@@ -119,6 +120,15 @@ def test_pause_stops_a_search(scope, tmp_path):
     page.click("#pause")
     expect(page.locator("#banner")).to_have_text("PAUSED")
     assert page.inner_text("#clock") < clock_at(300)
+
+
+def test_a_seek_far_ahead_is_shown_at_once_as_provisional(scope, tmp_path):
+    lone = write_tracks(tmp_path / "lone.csv", circuits(3))
+    page, _ = scope("replay", *[lone] * 100, "--forecaster", "linear", "--speed", 1)
+    expect(page.locator("#seek")).to_be_enabled(timeout=60_000)
+    page.locator("#seek").fill(str(int(page.get_attribute("#seek", "max")) - 200))
+    expect(page.locator("#banner")).to_contain_text("PROVISIONAL")
+    expect(page.locator("#aircraft tr")).to_have_count(1)
 
 
 def test_it_goes_to_a_time_and_finds_a_callsign(paused):

@@ -13,16 +13,19 @@ from advisor.results.progress import Show, show_nothing
 from advisor.service.outlets import Outlets
 from advisor.service.playback.future import Future
 from advisor.service.playback.player import Player
-from advisor.service.playback.scout import Scout
+from advisor.service.playback.scout import Bookmark, Scout
 from advisor.service.playback.searching import NotFound, Searcher
 from advisor.service.playback.tape import TICKS_IN_A_PACK, Tape
 from advisor.service.warm_up import warm_up_tick
 from advisor.service.web.controls import Controls, Search
 
-# Both are judgements. The controls are read this often during a wait.
+# All of these are judgements. The controls are read this often during a wait.
 _POLL_S = 0.03
 # At the end, the replay waits this long after the last browser has gone, since it may only be reloading.
 _LINGER_S = 10.0
+# A viewer waits this long for the scout, and then gets a provisional picture that rests on so many ticks.
+_PATIENCE_S = 0.25
+_LEAD_IN_TICKS = 120
 
 
 class PacedPlayer(Player):
@@ -47,7 +50,8 @@ class PacedPlayer(Player):
         self._scout = Scout(scout_engine, self._tape) if scout_engine else None
         # The position of the tick that the engine must hear next.
         self._next = 0
-        # These two are on the monotonic clock.
+        # These are on the monotonic clock.
+        self._waiting_since_s: float | None = None
         self._shown_s = -math.inf
         self._watched_s = -math.inf
 
@@ -72,10 +76,14 @@ class PacedPlayer(Player):
         """Does what the controls ask for next, and says whether to go on."""
         controls = self._controls
         self._tell_progress()
+        if controls.seek is None:
+            self._waiting_since_s = None
         if self._scout and controls.search:
             await self._search(controls.search, self._scout)
         elif self._scout and controls.seek is not None:
             await self._seek(controls.seek, self._scout)
+        elif self._scout and controls.provisional and self._scout.position >= self._next:
+            await self._go_to(self._next - 1, self._scout)
         elif not self._tape.has(self._next):
             return await self._wait_at_the_end()
         elif controls.paused:
@@ -104,7 +112,7 @@ class PacedPlayer(Player):
         recording, tick = self._tape.at(position)
         step = self._engine.step(tick)
         self._next += 1
-        if not self._take(step, recording):
+        if not self._take(step, recording, is_provisional=self._controls.provisional):
             return False
         self._controls.position = position
         self._controls.ended = not self._tape.has(self._next)
@@ -139,16 +147,32 @@ class PacedPlayer(Player):
             controls.message = searcher.remark
 
     async def _seek(self, wanted: int, scout: Scout) -> None:
-        """Shows the tick at that position, or the last. It waits until the scout has been there."""
-        if wanted >= scout.position and not scout.is_done:
+        """Shows the tick at that position, or the last."""
+        if wanted >= scout.position and not scout.is_done and self._should_wait_for_scout():
             await asyncio.sleep(_POLL_S)
             return
         self._controls.seek = None
-        if not scout.position:
-            return
-        target = min(wanted, scout.position - 1)
-        if target != self._next:
-            self._wind_to(target, scout)
+        if self._tape.times_s:
+            await self._go_to(min(wanted, len(self._tape.times_s) - 1), scout)
+
+    def _should_wait_for_scout(self) -> bool:
+        """Subscribers alone always get the exact picture, since nothing would tell them of another."""
+        if not (self._controls.viewers and self._tape.is_read):
+            return True
+        if self._waiting_since_s is None:
+            self._waiting_since_s = time.monotonic()
+        return not self._controls.provisional and time.monotonic() - self._waiting_since_s < _PATIENCE_S
+
+    async def _go_to(self, target: int, scout: Scout) -> None:
+        can_be_exact = target < scout.position
+        if target != self._next or (self._controls.provisional and can_be_exact):
+            if can_be_exact:
+                start = scout.bookmark_before(max(target - 1, 0))
+            else:
+                # An engine that has heard nothing takes up the traffic a little earlier.
+                start = scout.bookmark_before(0)._replace(position=max(target - _LEAD_IN_TICKS, 0))
+            self._wind(start, target)
+            self._controls.provisional = not can_be_exact
         # Whatever is there is shown, empty sky too.
         self._was_empty = False
         self._play_tick()
@@ -156,13 +180,12 @@ class PacedPlayer(Player):
         self._shown_s = time.monotonic()
         await self._give_a_turn()
 
-    def _wind_to(self, target: int, scout: Scout) -> None:
-        """Brings the engine to where it would be had it played every tick before that one."""
+    def _wind(self, start: Bookmark, target: int) -> None:
+        """Plays from a bookmark up to the tick before the target, and publishes none of it."""
         self._outlets.send_alerts(self._engine.stop())
-        bookmark = scout.bookmark_before(max(target - 1, 0))
-        self._engine.recall(bookmark.memory)
+        self._engine.recall(start.memory)
         last: Step | None = None
-        for step in self._engine.run(self._tape.ticks(bookmark.position, target), no_scene):
+        for step in self._engine.run(self._tape.ticks(start.position, target), no_scene):
             last = step
             self._note_messages(step)
         if last:

@@ -102,12 +102,16 @@ class Player:
                     return
                 turn_due_s = time.monotonic() + _TURN_EVERY_S
 
-    def _take(self, step: Step, recording: Recording) -> bool:
-        """Passes a step on to the outlets. It returns False for empty sky, which is not published."""
+    def _take(self, step: Step, recording: Recording, *, is_provisional: bool = False) -> bool:
+        """Passes a step on to the outlets. It returns False for empty sky, which is not published.
+
+        A provisional step is shown, but is kept out of the history and the GeoJSON file.
+        """
         self._latest = step
         self._playing = recording
         self._note_messages(step)
-        self._outlets.observe(step)
+        if not is_provisional:
+            self._outlets.observe(step)
 
         # The first empty tick is published, so that subscribers see the last aircraft leave.
         if step.is_empty and self._was_empty:

@@ -21,7 +21,7 @@ _WORK_BETWEEN_COPIES_S = 0.15
 # Past this many copies every other one is dropped, and seeks take twice as long.
 _MOST_COPIES = 400
 # The tape is read this many times as fast as it is played, so that its length is soon known.
-_PACKS_READ_FOR_ONE_PLAYED = 8
+_PACKS_READ_FOR_ONE_PLAYED = 50
 # The scout works for about this long between the event loop's turns.
 _TURN_S = 0.02
 # A pair's alerts within this many ticks are one event, as when a caution follows an advisory.

@@ -60,6 +60,8 @@ class Controls:
     length: int | None = None
     # How many ticks have been looked at ahead, so that a seek among them is quick.
     scouted: int = 0
+    # The picture rests only on the last minutes, until the look ahead has come this far.
+    provisional: bool = False
     ended: bool = False
     # Why the last search found nothing, or not quite what was asked for.
     message: str = ""

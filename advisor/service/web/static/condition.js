@@ -18,6 +18,7 @@ export function conditionOf(status, traffic, silentS) {
       const share = replay.length ? Math.floor((100 * replay.scouted) / replay.length) : 0;
       return calm("WINDING", share < 100 ? `${share}% of the recording has been read. Pause stops.` : "");
     }
+    if (replay.provisional) return calm("PROVISIONAL", "The runway, heights and alerts may change in a few seconds.");
     if (replay.ended) return calm("END OF RECORDING");
     if (replay.paused) return calm("PAUSED");
     return traffic && !traffic.receiving ? calm("NO DATA", "The recording has a gap here.") : calm();
