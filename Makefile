@@ -4,35 +4,47 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH ?= torch==2.13.0$(if $(and $(filter %/cpu,$(TORCH_INDEX)),$(filter Linux,$(shell uname -s))),+cpu)
 BIN := .venv/bin
 
-.PHONY: setup demo test lint golden sample schemas screenshot airports
+.PHONY: setup dev service demo test lint golden sample schemas screenshot airports wheels
 
+# Only what running needs.
 setup: .venv/installed
+
+# The same, with the tools for tests and linting.
+dev: .venv/installed-dev
 
 # Package metadata cannot ask for PyTorch's CPU build, so it goes in first. On Linux it is asked for by a name
 # that PyPI's CUDA build, of several GB, does not answer to.
 .venv/installed: pyproject.toml
 	@$(PYTHON) scripts/check_platform.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --retries 1 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)' \
+	$(BIN)/pip install --quiet --no-cache-dir --no-deps --retries 1 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)' \
 		|| { echo "Could not get $(TORCH) from $(or $(TORCH_INDEX),PyPI). For PyPI's CUDA build: make setup TORCH_INDEX=" >&2; exit 1; }
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-cache-dir --editable .
 	$(BIN)/python -m advisor.service.warm_up
 	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# See docs/small-box.md.
+service: setup
+	sh deploy/install.sh
 
 demo: setup
 	$(BIN)/advisor demo
 
-test: setup
+test: dev
 	@sh tests/install-servers.sh || echo "The tests that need a missing server or browser will be skipped."
 	$(BIN)/pytest -n 4 --dist worksteal
 
-lint: setup
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-golden: setup
+golden: dev
 	$(BIN)/python -m tests.golden.replays
 
 sample: setup
@@ -41,12 +53,15 @@ sample: setup
 	$(BIN)/python -m advisor.benchmarks.cuda_inputs
 
 schemas: setup
-	for topic in traffic predictions alerts health; do $(BIN)/advisor schema $$topic > docs/schemas/$$topic.json; done
+	for topic in traffic predictions alerts events health; do $(BIN)/advisor schema $$topic > docs/schemas/$$topic.json; done
 
 # docs/airports.md says where to get the files: make airports NASR=airports.json.gz AIRPORTS=... RUNWAYS=...
 airports: setup
 	$(BIN)/pip install --quiet --editable '.[airports]'
 	$(BIN)/python -m scripts.build_airports '$(NASR)' '$(AIRPORTS)' '$(RUNWAYS)'
 
-screenshot: setup
+screenshot: dev
 	$(BIN)/python scripts/screenshot.py
+
+wheels: setup
+	$(BIN)/python scripts/check_wheels.py

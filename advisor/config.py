@@ -17,6 +17,7 @@ from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import KBTP, Airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Source
+from advisor.domain.notice_rule import NoticeRule
 from advisor.domain.scene import DEFAULT_RANGE_M
 from advisor.domain.settings_file import Table, checked, read_table
 from advisor.feeds.address import AGGREGATOR_POLL_S, FeedAddress
@@ -26,6 +27,9 @@ DeviceName = Literal["auto", "cpu", "cuda"]
 LogFormat = Literal["text", "json"]
 OFF = "off"
 _Days = Annotated[int, Field(ge=0, le=100_000)]
+# Both are judgements.
+_SHORTEST_PASSWORD = 8
+_MOST_RULES = 200
 # The options that set a key of a table.
 _OPTIONS_IN_TABLES = {
     "mqtt": ("mqtt", "url"),
@@ -48,6 +52,19 @@ def _forecaster_name(name: str) -> str:
 def _shipped_or_folder(model: object) -> object:
     """Turns "paper" into the bundled paper model. A user's own folder of that name is written ./paper."""
     return bundled.PAPER_MODEL if model == "paper" else model
+
+
+def _pages_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise ValueError("must be an address such as https://advisor.example.org/, without a login")
+    return url.rstrip("/") + "/"
+
+
+def _rules_from_urls(value: object) -> object:
+    """A variable of the environment gives only the rules' URLs, with spaces between them."""
+    if isinstance(value, dict):
+        raise ValueError("write each rule as [[notify]], with two brackets")
+    return [{"url": url} for url in value.split()] if isinstance(value, str) else value
 
 
 _LIST = BeforeValidator(_split_at_commas)
@@ -130,6 +147,14 @@ class StorageConfig(Table):
         return self.root / (icao if source == "live" else f"{icao}-{source}")
 
 
+class PagesConfig(Table):
+    password: Annotated[SecretStr, Field(min_length=_SHORTEST_PASSWORD)] | None = None
+    # Anyone may look, and only a change needs the password.
+    public: bool = False
+    # Where people reach the pages, such as a reverse proxy's address. Notices link to it.
+    url: Annotated[str, AfterValidator(_pages_url)] | None = None
+
+
 class Config(Table):
     airport: str = KBTP.icao
     runways_file: Path | None = None
@@ -151,6 +176,10 @@ class Config(Table):
     weather: WeatherConfig = WeatherConfig()
     storage: StorageConfig = StorageConfig()
     alerts: AlertSettings = AlertSettings()
+    pages: PagesConfig = PagesConfig()
+    notify: Annotated[
+        tuple[NoticeRule, ...], Field(max_length=_MOST_RULES), BeforeValidator(_rules_from_urls)
+    ] = ()
 
     @property
     def range_m(self) -> float:

@@ -62,6 +62,22 @@ def head_on(seconds=range(70), alt_b=700.0):
     )
 
 
+def passing(seconds=range(70)):
+    """Like `head_on`, but 350 m apart: a conflict, and no collision."""
+    return merged(
+        straight((-2000, 2500, 700), (50, 0, 0), seconds, "a00001", callsign="N1"),
+        straight((3000, 2850, 700), (-50, 0, 0), seconds, "a00002", callsign="N2"),
+    )
+
+
+def squawking(codes, id="a00001", **fields):
+    """It flies straight, and states one of the codes each second."""
+    return [
+        report(second, (-3000 + 40 * second, 2000, 700), id, squawk=code, **fields)
+        for second, code in enumerate(codes)
+    ]
+
+
 def steps_of(messages, forecaster=None):
     engine = Engine(KBTP, forecaster or KinematicForecaster())
     return [engine.step(tick) for tick in into_ticks(messages)]

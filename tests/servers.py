@@ -13,7 +13,7 @@ import threading
 import time
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -234,6 +234,43 @@ def web_server(folder):
             yield f"http://{HOST}:{server.server_port}"
         finally:
             server.shutdown()
+
+
+class Webhook(AbstractContextManager):
+    """Takes notices as Apprise's `json://` sends them. It fails with `status`, or hangs until `is_awake`."""
+
+    def __init__(self, token="hook"):
+        self.notices, self.attempts, self.status = [], 0, 200
+        self.is_awake = threading.Event()
+        self.is_awake.set()
+        hook = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                notice = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                hook.attempts += 1
+                hook.is_awake.wait()
+                status = hook.status
+                if status == 200:
+                    hook.notices.append(notice | {"at": time.time()})
+                self.send_response(status)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer((HOST, 0), Handler)
+        self.url = f"json://{HOST}:{self._server.server_port}/{token}"
+        threading.Thread(target=self._server.serve_forever, args=[0.05]).start()
+
+    @property
+    def titles(self):
+        return [notice["title"] for notice in list(self.notices)]
+
+    def __exit__(self, *_):
+        self.is_awake.set()
+        self._server.shutdown()
+        self._server.server_close()
 
 
 class Receiver(AbstractContextManager):

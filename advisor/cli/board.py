@@ -58,6 +58,8 @@ class Watcher:
 
     def _print_alert(self, alert: AlertPayload) -> None:
         label = "" if alert["source"] == "live" else f"[{alert['source']}] "
+        if alert.get("test"):
+            label += "[test] "
         self._console.print(plain(label) + _alert_line(alert), soft_wrap=not self._console.is_terminal)
 
     async def _draw(self) -> None:
@@ -103,6 +105,8 @@ def draw_board(airport: AirportState) -> RenderableType:
     return Group(
         title,
         *_health_lines(airport.health),
+        *(plain(f"EMERGENCY {event['text']}", _BAD) for event in traffic.get("emergencies", ())),
+        *(plain(f"MUTED {mute['text']}", "blue") for mute in traffic.get("mutes", ())),
         *(_alert_line(alert) for alert in _worth_showing(alerts)),
         _aircraft_table(traffic["aircraft"], alerted),
     )

@@ -22,6 +22,6 @@ def airport(
     typer.echo(as_toml(found, name=airport_name(found)), nl=False)
 
 
-def schema(topic: Literal["traffic", "predictions", "alerts", "health"]) -> None:
+def schema(topic: Literal["traffic", "predictions", "alerts", "events", "health"]) -> None:
     """Print the JSON Schema of a topic's payload."""
     typer.echo(orjson.dumps(json_schemas()[topic], option=orjson.OPT_INDENT_2))

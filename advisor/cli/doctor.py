@@ -7,10 +7,8 @@ import typer
 from rich.console import Console
 
 from advisor.cli import options
-from advisor.cli.terminal import plain, progress
+from advisor.cli.terminal import plain, print_findings, progress
 from advisor.config import settle_config
-
-_STYLES = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
 
 
 def doctor(
@@ -55,7 +53,4 @@ def doctor(
             findings = examine_layout(setup, [Recording(path, read_options) for path in paths], show=show)
         else:
             findings = examine_installation(setup, listen_s=seconds, show=show)
-    for finding in findings:
-        console.print(plain(f"{finding.verdict:5}", _STYLES[finding.verdict]) + plain(finding.text))
-    if any(finding.verdict == "FAIL" for finding in findings):
-        raise typer.Exit(1)
+    print_findings(findings)

@@ -15,7 +15,7 @@ _Feet = float | None
 
 
 def list_stored(
-    what: Literal["encounters", "alerts", "flights", "health"],
+    what: Literal["encounters", "alerts", "flights", "events", "mutes", "health"],
     day: options.Day = None,
     aircraft: Annotated[
         list[str] | None,

@@ -20,7 +20,10 @@ def _positive(value: float | None) -> float | None:
 
 
 ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE.toml", help="Settings; options override them.")
+    Path | None,
+    typer.Option(
+        "--config", metavar="FILE.toml", envvar="ADVISOR_CONFIG", help="Settings; options override them."
+    ),
 ]
 Airport = Annotated[
     str | None, typer.Option(metavar="ICAO|FILE.toml", help="The home field.", show_default="KBTP")

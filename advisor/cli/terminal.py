@@ -3,20 +3,23 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import rich.table
 import structlog
+import typer
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from advisor.results.table import Table
+from advisor.service.doctor.finding import Finding
 
 _PLAIN_PROGRESS_EVERY_S = 15
 # Wide enough that no cell is ever cut short; a narrow terminal wraps the line instead.
 _WIDTH = 400
+_VERDICT_STYLES = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
 
 
 def set_up_logging(level: int = logging.INFO, *, as_json: bool = False) -> None:
@@ -33,7 +36,7 @@ def set_up_logging(level: int = logging.INFO, *, as_json: bool = False) -> None:
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )
     # These libraries log every failure that we already report in our own words.
-    for name in ("amqtt", "mqtt", "transitions", "aiohttp"):
+    for name in ("amqtt", "mqtt", "transitions", "aiohttp", "aiohttp_session"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
@@ -65,6 +68,15 @@ def print_tables(tables: Iterable[Table]) -> None:
         for row in table.rows:
             grid.add_row(*map(plain, row))
         console.print(plain(table.title), grid, "")
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
+    """Ends the command with status 1 if any is a failure."""
+    console = Console(soft_wrap=True)
+    for finding in findings:
+        console.print(plain(f"{finding.verdict:5}", _VERDICT_STYLES[finding.verdict]) + plain(finding.text))
+    if any(finding.verdict == "FAIL" for finding in findings):
+        raise typer.Exit(1)
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -21,6 +21,7 @@ from advisor.conflicts.relations import draw_nearer, stay_together
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import Airport
 from advisor.domain.alert import Alert, AlertKind, AlertLevel, ClearReason
+from advisor.domain.mute import Mute
 from advisor.domain.scene import Aircraft, Scene
 
 # The closest approach is looked for until this long after the conflict begins. A judgement.
@@ -48,6 +49,8 @@ class _Life:
     tracked_s: int
     # The alert waited for a lost track.
     waited_s: float = -math.inf
+    # The backstop has raised or supported it, so no mute ends it.
+    has_backstop: bool = False
 
 
 class Alerter:
@@ -66,14 +69,16 @@ class Alerter:
             return ()
         return tuple([life.current for life in self._lives.values()])
 
-    def step(self, scene: Scene, conflicts: Sequence[Conflict]) -> list[Alert]:
+    def step(self, scene: Scene, conflicts: Sequence[Conflict], mutes: Sequence[Mute] = ()) -> list[Alert]:
         """Takes one tick's conflicts, and gives the alerts that were raised, updated or cleared."""
         if not (conflicts or self._lives):
             return []
         if self._parallels.exist:
             conflicts = [self._parallels.judged(conflict) for conflict in conflicts]
         phrasing = Phrasing(self._airport)
-        changes = self._take_conflicts(conflicts, scene.time_s, phrasing)
+        changes = self._take_conflicts(conflicts, scene.time_s, phrasing, mutes)
+        if mutes:
+            changes += self._clear_muted(scene.time_s, mutes)
         if self._lives:
             changes += self._clear_or_refresh(scene, conflicts, phrasing)
         return changes
@@ -82,7 +87,9 @@ class Alerter:
         self._votes = {}
         return [self._clear(key, time_s, "stopped") for key in list(self._lives)]
 
-    def _take_conflicts(self, conflicts: Sequence[Conflict], now_s: int, phrasing: Phrasing) -> list[Alert]:
+    def _take_conflicts(
+        self, conflicts: Sequence[Conflict], now_s: int, phrasing: Phrasing, mutes: Sequence[Mute]
+    ) -> list[Alert]:
         """Supports the alerts that are on, counts the votes for others, and gives those that are raised."""
         earlier_votes = self._votes if self._voted_s == now_s - 1 else {}
         self._votes = {}
@@ -94,11 +101,20 @@ class Alerter:
             if life is not None:
                 self._support(life, conflict, now_s, phrasing)
             elif self._policy.calls_for_alert(conflict) and not self._is_outranked(key):
+                if mutes and not conflict.colliding and _is_muted(conflict, mutes):
+                    continue
                 self._votes[key] = earlier_votes.get(key, 0) + 1
                 if self._votes[key] >= self._policy.votes_needed(conflict):
                     self._lives[key] = self._raise(conflict, now_s, phrasing)
                     raised.append(self._lives[key].current)
         return raised
+
+    def _clear_muted(self, now_s: int, mutes: Sequence[Mute]) -> list[Alert]:
+        return [
+            self._clear(key, now_s, "muted")
+            for key, life in list(self._lives.items())
+            if not life.has_backstop and _is_muted(life.conflict, mutes)
+        ]
 
     def _is_outranked(self, key: _Key) -> bool:
         """An intent alert has nothing to add to an airborne one."""
@@ -118,6 +134,7 @@ class Alerter:
             warned_s=now_s if level == "warning" else -math.inf,
             unsettled_s=now_s,
             tracked_s=now_s,
+            has_backstop=conflict.colliding,
         )
 
     def _support(self, life: _Life, conflict: Conflict, now_s: int, phrasing: Phrasing) -> None:
@@ -134,6 +151,7 @@ class Alerter:
             level = "warning"
         life.readout.update(conflict)
         life.conflict = conflict
+        life.has_backstop |= conflict.colliding
         life.current = _alert(conflict, level, life.readout, now_s, phrasing, earlier=life.current)
         life.supported_s = now_s
         life.tracked_s = now_s
@@ -197,6 +215,11 @@ def _alert(
         closest=closest_approach(first_m, second_m, now_s, within_s=begins_s + _ENCOUNTER_S),
         data_age_s=conflict.data_age_s,
     )
+
+
+def _is_muted(conflict: Conflict, mutes: Sequence[Mute]) -> bool:
+    first, second = conflict.aircraft
+    return any(mute.covers((first.id, first.callsign), (second.id, second.callsign)) for mute in mutes)
 
 
 def _new_id(conflict: Conflict, now_s: int) -> str:

@@ -18,6 +18,7 @@ from advisor.domain.airport import Airport
 from advisor.domain.alert import Alert
 from advisor.domain.errors import describe_failure
 from advisor.domain.forecast import Forecast
+from advisor.domain.mute import Mute
 from advisor.domain.risk import Risk
 from advisor.domain.scene import Scene
 
@@ -49,10 +50,10 @@ class ConflictMonitor:
         """
         return len(scene.aircraft) > 1 and self._reach.allows_conflict(scene)
 
-    def step(self, scene: Scene, forecasts: Sequence[Forecast]) -> Assessment:
+    def step(self, scene: Scene, forecasts: Sequence[Forecast], mutes: Sequence[Mute] = ()) -> Assessment:
         """Takes the next tick. `forecasts` may be empty where `may_conflict` is false."""
         if not (forecasts and self.may_conflict(scene)):
-            changes = self._alerter.step(scene, ())
+            changes = self._alerter.step(scene, (), mutes)
             return Assessment((), self._alerter.active, tuple(changes), crowded=False)
 
         local, local_forecasts = self._traffic_in_the_area(scene, forecasts)
@@ -66,7 +67,7 @@ class ConflictMonitor:
         conflicts = conflicts_in_flight(local, risks, self._settings, crowding)
         if self._reach.two_may_use_a_runway(local.aircraft, local.conditions):
             conflicts += find_runway_conflicts(local, local_forecasts, self._airport, crowding)
-        changes = self._alerter.step(scene, conflicts)
+        changes = self._alerter.step(scene, conflicts, mutes)
         return Assessment(
             conflicts=tuple(conflicts),
             alerts=self._alerter.active,

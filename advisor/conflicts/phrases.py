@@ -6,11 +6,21 @@ from advisor.conflicts.conflict import Conflict, RunwayCase
 from advisor.domain.airport import Airport
 from advisor.domain.alert import AlertKind
 from advisor.domain.categories import VEHICLES
+from advisor.domain.messages import Emergency
+from advisor.domain.registration import name_of
 from advisor.domain.scene import STALE_S, Aircraft
 from advisor.domain.units import FOOT_M, NAUTICAL_MILE_M, Floats
 
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _LEGLESS = ("entry", "transit")
+_EMERGENCIES = {
+    "general": "an emergency",
+    "lifeguard": "a medical emergency",
+    "minfuel": "minimum fuel",
+    "nordo": "a radio failure",
+    "unlawful": "unlawful interference",
+    "downed": "that it is down",
+}
 # The rest are judgements. Times and heights are told in these steps, since they are no more exact. A time is
 # rounded down, so that it never promises more than there is.
 _STEP_S = 5
@@ -75,6 +85,19 @@ class Phrasing:
         if runway:
             return f"{name_and_place} runway {runway}{doubts}"
         return name_and_place + doubts
+
+
+def emergency_text(
+    airport: Airport, aircraft: Aircraft, emergency: Emergency | None, squawk: str | None
+) -> str:
+    """Without an `emergency`, it says that the last one is over."""
+    if emergency is None:
+        news = "no longer declares an emergency"
+    elif squawk:
+        news = f"squawks {squawk}, {_EMERGENCIES[emergency]}"
+    else:
+        news = f"declares {_EMERGENCIES[emergency]}"
+    return f"{name_of(aircraft.id, aircraft.callsign)} {news}, {_whereabouts(aircraft, airport)}"
 
 
 def retimed(text: str, kind: AlertKind, countdown_s: int) -> str:

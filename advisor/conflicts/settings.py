@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from advisor.domain.mute import Mute
 from advisor.domain.settings_file import Table
 from advisor.domain.units import FOOT_M
 
@@ -29,6 +30,8 @@ class AlertSettings(Table):
     # Its size is a judgement.
     area_radius_nm: float = Field(default=8, gt=0, le=300)
     area_height_ft: float = Field(default=5000, gt=0, le=100_000)
+    # The standing exceptions, each written as `[[alerts.mute]]`.
+    mute: tuple[Mute, ...] = ()
 
     # Release 0.3.0 had these two in place of `caution_probability`; see `caution_threshold`.
     airborne_probability: float | None = Field(default=None, gt=0, le=1)

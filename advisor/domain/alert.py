@@ -10,8 +10,9 @@ AlertKind = Literal["intent", "airborne", "runway"]
 AlertLevel = Literal["advisory", "caution", "warning"]
 LEVELS: tuple[AlertLevel, ...] = get_args(AlertLevel)
 AlertState = Literal["raised", "updated", "cleared"]
-# The conflict went away; the two joined up; one is no longer heard; or the engine stopped or began anew.
-ClearReason = Literal["resolved", "formation", "track_lost", "stopped"]
+# The conflict went away; the two joined up; one is no longer heard; the engine stopped or began anew; or
+# the two were muted.
+ClearReason = Literal["resolved", "formation", "track_lost", "stopped", "muted"]
 
 
 class Approach(NamedTuple):
@@ -45,3 +46,5 @@ class Alert(NamedTuple):
     data_age_s: float
     # Only a cleared alert has a reason.
     reason: ClearReason | None = None
+    # It was made up by `advisor test-alert`. The engine gives none.
+    is_test: bool = False

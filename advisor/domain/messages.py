@@ -3,6 +3,8 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, TypeVar, dataclass_transform
 
+from advisor.domain.mute import TimedMute
+
 Source = Literal["live", "replay", "synthetic"]
 # How a position reached the receiver: from the aircraft itself, rebroadcast from the other frequency,
 # from a radar by way of a ground station, or worked out from the arrival times of transponder replies.
@@ -95,6 +97,8 @@ class Tick:
     fresh: bool = False
     # Whether a receiver was known to be working; None where a recording does not say.
     listening: bool | None = None
+    # Those that an operator has on. They are an input like the messages, so a recording keeps them.
+    mutes: tuple[TimedMute, ...] = ()
 
 
 def aircraft_id(address: int, *, is_icao: bool = True) -> str:

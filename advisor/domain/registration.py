@@ -4,6 +4,9 @@ import string
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 # The FAA gives out addresses in the order of the registrations, from N1 to N99999.
 _FIRST_ADDRESS = 0xA00001
@@ -20,8 +23,13 @@ _AFTER_THREE = len(_ENDINGS) + 10 * _AFTER_FOUR
 _AFTER_TWO = len(_ENDINGS) + 10 * _AFTER_THREE
 _AFTER_ONE = len(_ENDINGS) + 10 * _AFTER_TWO
 
+# These are judgements.
+_REMEMBERED_AIRCRAFT = 4096
+_LONGEST_NAME = 40
+_MOST_NAMES = 1000
 
-@lru_cache(maxsize=4096)
+
+@lru_cache(_REMEMBERED_AIRCRAFT)
 def registration_of(id: str) -> str | None:
     """Gives None for an address of another country, and for one that is no ICAO address."""
     if id.startswith("~") or not _FIRST_ADDRESS <= int(id, 16) <= _LAST_ADDRESS:
@@ -45,21 +53,38 @@ class Fleet:
 
     def __init__(self, names: Iterable[str]) -> None:
         """Each of `names` may itself be a list, with commas, semicolons or spaces between its names."""
-        text = " ".join(names).replace(",", " ").replace(";", " ")
-        self._patterns = [_plain(name) for name in text.split()]
+        self._patterns = [plain_name(name) for name in _split(names)]
         self._patterns += [f"N{pattern}" for pattern in self._patterns if pattern[:1].isdigit()]
-        self._answers: dict[tuple[str, str | None], bool] = {}
+        self.includes = lru_cache(_REMEMBERED_AIRCRAFT)(self._includes)
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
 
-    def includes(self, id: str, callsign: str | None) -> bool:
-        if (id, callsign) not in self._answers:
-            names = [_plain(name) for name in (id, callsign, registration_of(id)) if name]
-            is_named = any(fnmatchcase(name, pattern) for name in names for pattern in self._patterns)
-            self._answers[id, callsign] = is_named
-        return self._answers[id, callsign]
+    def _includes(self, id: str, callsign: str | None) -> bool:
+        names = [plain_name(name) for name in (id, callsign, registration_of(id)) if name]
+        return any(fnmatchcase(name, pattern) for name in names for pattern in self._patterns)
 
 
-def _plain(name: str) -> str:
+def name_of(id: str, callsign: str | None) -> str:
+    """Gives what people call an aircraft: its callsign, or else its registration or address."""
+    return callsign or registration_of(id) or id
+
+
+def _split(names: Iterable[str]) -> list[str]:
+    return " ".join(names).replace(",", " ").replace(";", " ").split()
+
+
+def _as_names(written: object) -> object:
+    names = [written] if isinstance(written, str) else written
+    if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+        return _split(names)
+    return written
+
+
+_Name = Annotated[str, Field(max_length=_LONGEST_NAME, pattern=r"^[^\x00-\x1f]+$")]
+# A setting that names a fleet, as a list or as one text.
+Names = Annotated[tuple[_Name, ...], Field(max_length=_MOST_NAMES), BeforeValidator(_as_names)]
+
+
+def plain_name(name: str) -> str:
     return name.upper().replace("-", "").replace(" ", "")

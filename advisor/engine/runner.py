@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from advisor.conflicts.monitor import ConflictMonitor
+from advisor.conflicts.phrases import emergency_text
 from advisor.conflicts.risk_model import RiskModel
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.airport import Airport
 from advisor.domain.alert import Alert
 from advisor.domain.errors import AdvisorError, describe_failure
+from advisor.domain.event import Event
 from advisor.domain.forecast import Forecast
 from advisor.domain.messages import Tick
 from advisor.domain.passes import NO_PASSES, Passes
@@ -42,6 +45,8 @@ class _Observed(NamedTuple):
     scene: Scene
     begins_anew: bool
     needs_forecasts: bool
+    events: tuple[Event, ...]
+    emergencies: tuple[Event, ...]
     positions: int
     drops: dict[str, int]
 
@@ -72,6 +77,7 @@ class Engine:
         self._monitor = ConflictMonitor(airport, self.settings, risk)
         self._degraded_ticks: Counter[str] = Counter()
         self._time_s = 0
+        self._describe_emergency = partial(emergency_text, airport)
 
     def step(self, tick: Tick) -> Step:
         """Gives the step of one tick, at once."""
@@ -132,11 +138,14 @@ class Engine:
         begins_anew = self._observer.begins_anew(tick)
         scene = self._observer.observe(tick)
         is_needed = wants_forecasts(scene) or Scorekeeper.samples(scene) or self._monitor.may_conflict(scene)
+        events, emergencies = self._observer.emergencies.review(scene, self._describe_emergency)
         return _Observed(
             tick=tick,
             scene=scene,
             begins_anew=begins_anew,
             needs_forecasts=is_needed and bool(scene.aircraft),
+            events=events,
+            emergencies=emergencies,
             positions=self._observer.positions,
             drops=dict(self._observer.drops),
         )
@@ -165,7 +174,8 @@ class Engine:
         self._time_s = scene.time_s
         outcomes = self._scorekeeper.settle(scene)
         forecasts = self._scorekeeper.vet(scene, forecasted.forecasts)
-        assessment = self._monitor.step(scene, forecasts)
+        mutes = self.settings.mute + observed.tick.mutes
+        assessment = self._monitor.step(scene, forecasts, mutes)
         if forecasted.error:
             self._degraded_ticks["model_failure"] += 1
         if assessment.risk_error:
@@ -181,6 +191,9 @@ class Engine:
             conflicts=assessment.conflicts,
             alerts=assessment.alerts,
             alert_changes=(*cleared, *assessment.alert_changes),
+            events=observed.events,
+            emergencies=observed.emergencies,
+            mutes=mutes,
             outcomes=outcomes,
             accuracy=self._scorekeeper.accuracy,
             model_error=forecasted.error,

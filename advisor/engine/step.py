@@ -7,8 +7,10 @@ from functools import cached_property
 from advisor.conflicts.conflict import Conflict
 from advisor.domain.airport import Airport
 from advisor.domain.alert import Alert
+from advisor.domain.event import Event
 from advisor.domain.forecast import Forecast
 from advisor.domain.messages import Tick
+from advisor.domain.mute import Mute
 from advisor.domain.scene import Scene
 from advisor.forecast.scorekeeper import Outcome, Zone, ZoneAccuracy
 from advisor.surveillance.intentions import Intention, read_intentions
@@ -28,6 +30,11 @@ class Step:
     # The alerts that are on, and those that were raised, updated or cleared at this tick.
     alerts: tuple[Alert, ...]
     alert_changes: tuple[Alert, ...]
+    # The news of this tick, and the event of each of the scene's aircraft that is still in an emergency.
+    events: tuple[Event, ...]
+    emergencies: tuple[Event, ...]
+    # The standing exceptions, and those that an operator has on.
+    mutes: tuple[Mute, ...] = field(repr=False)
     # The earlier forecasts whose future arrived at this tick, and the accuracy of the recent ones.
     outcomes: tuple[Outcome, ...] = field(repr=False)
     accuracy: Mapping[Zone, ZoneAccuracy] = field(repr=False)

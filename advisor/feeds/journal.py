@@ -9,9 +9,10 @@ from dataclasses import fields as dataclass_fields
 from typing import Any
 
 import orjson
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from advisor.domain.messages import Frame, Message, Report, Source, Status, Tick, Weather
+from advisor.domain.mute import TimedMute
 from advisor.feeds import details, fields
 from advisor.feeds.fields import text
 from advisor.feeds.limits import MAX_DOCUMENT_VALUES, MAX_FILE_LINE_BYTES, MAX_MESSAGES_A_TICK, count_values
@@ -45,6 +46,8 @@ _TICK_TIME = re.compile(rb'.*?"tick"\s*:\s*(?P<time>\d{1,10})\s*[,}]')
 # Of the lists of format 1, only the weather's begins with two numbers.
 _FORMAT_1_WEATHER = re.compile(rb"\[[\d.]++, ?\d")
 
+_MUTES = TypeAdapter(tuple[TimedMute, ...])
+
 # One message, as the JSON object of format 2.
 _Record = dict[str, Any]
 
@@ -67,6 +70,8 @@ def tick_line(tick: Tick) -> bytes:
     line: dict[str, Any] = {"tick": tick.time_s, "listening": tick.listening}
     if tick.fresh:
         line["fresh"] = True
+    if tick.mutes:
+        line["mutes"] = [mute.model_dump() for mute in tick.mutes]
     if tick.messages:
         line["messages"] = [_record(message) for message in tick.messages]
     return orjson.dumps(line) + b"\n"
@@ -109,6 +114,7 @@ def read_tick(line: str) -> Tick:
                 messages=_read_messages(values.get("messages", []), tick_s=time_s),
                 fresh=values.get("fresh") is True,
                 listening=listening if isinstance(listening, bool) else None,
+                mutes=_MUTES.validate_python(values["mutes"]) if "mutes" in values else (),
             )
     raise ValueError("not a tick")
 

@@ -15,10 +15,11 @@ from advisor.history.database import Database, Row
 from advisor.history.encounters.archive import add_encounters
 from advisor.history.encounters.finder import Encounter, EncounterFinder
 from advisor.history.encounters.rows import RowMaker
+from advisor.history.event_log import event_row
 from advisor.history.flight_log import LONGEST_FLIGHT_S, FlightLog
 from advisor.history.former_codes import move_rows
 from advisor.history.listening import ListeningLog
-from advisor.history.tables import FLIGHTS, LISTENING
+from advisor.history.tables import EVENTS, FLIGHTS, LISTENING
 from advisor.results.progress import Show, counted, show_nothing
 
 # A judgement. A daemon that writes to the same file waits for no more rows than this.
@@ -42,7 +43,7 @@ class Imported:
 def import_recordings(
     engine: Engine, recordings: Sequence[Recording], database: Database, show: Show = show_nothing
 ) -> Imported:
-    """Adds the encounters and flights that the history lacks, and leaves all else as it is."""
+    """Adds the encounters, flights and emergencies that the history lacks, and leaves all else as it is."""
     for recording in recordings:
         recording.require_full_time("the history")
     if len({recording.source for recording in recordings}) > 1:
@@ -77,6 +78,7 @@ class _Import:
         # The latest state of each row, by its time.
         self._listening: dict[int, Row] = {}
         self._flights: list[Row] = []
+        self._events: list[Row] = []
 
     def observe(self, step: Step) -> None:
         # The daemon would go on without a model, but what an import stores is there for good.
@@ -84,12 +86,16 @@ class _Import:
             raise AdvisorError(f"the import has stopped, since a model failed: {failure}")
         self._add_encounters(self._finder.step(step))
         self._flights += self._flight_log.step(step.scene)
+        self._events += [self._owner | event_row(event, step.airport) for event in step.events]
         self._listening |= {row["time"]: row for row in self._listening_log.step(step.tick)}
 
     def finish(self) -> None:
         self._add_encounters(self._finder.finish())
         self._add_flights()
         self._add_listening()
+        with self._database.transaction() as connection:
+            for row in self._events:
+                _add_event(self._database, connection, row)
 
     def _add_flights(self) -> None:
         rows = [self._owner | row for row in (*self._flights, *self._flight_log.finish())]
@@ -114,6 +120,17 @@ class _Import:
             self.imported.encounters += len(encounters)
             rows = [self._maker.rows_of(encounter) for encounter in encounters]
             self.imported.new_encounters += add_encounters(self._database, rows)
+
+
+def _add_event(database: Database, connection: sa.Connection, event: Row) -> None:
+    """Stores an event unless it is there, at about that time."""
+    stored = EVENTS.c
+    twins = sa.select(stored.time).where(
+        *(stored[name] == event[name] for name in ("airport", "source", "id", "emergency")),
+        stored.time.between(event["time"] - _SLACK_S, event["time"] + _SLACK_S),
+    )
+    if connection.scalar(twins) is None:
+        connection.execute(database.insert(EVENTS).on_conflict_do_nothing(), event)
 
 
 def _add_flight(connection: sa.Connection, flight: Row) -> bool:

@@ -11,7 +11,7 @@ import orjson
 from advisor.airports.clock import local_time
 from advisor.config import Config
 from advisor.domain.airport import Airport
-from advisor.domain.registration import registration_of
+from advisor.domain.registration import name_of
 from advisor.history.database import Database, Row
 from advisor.history.encounters.archive import places_with_encounters
 from advisor.history.opening import required_database
@@ -33,10 +33,13 @@ _SHOWN_COLUMNS = {
         "vertical_ft",
         "level",
         "warning_s",
+        "muted",
         "mark",
     ),
     "alerts": ("time", "cleared_time", "kind", "level", "first_id", "second_id", "reason", "text"),
     "flights": ("time", "last_time", "id", "callsign", "nearest_nm", "lowest_ft", "runway", *OPERATIONS),
+    "events": ("time", "kind", "id", "text"),
+    "mutes": ("time", "until_time", "ended_time", "text", "reason"),
     "health": ("time", "state", "problems"),
 }
 # These hold JSON, which does not fit a cell of a CSV file.
@@ -105,12 +108,8 @@ def other_airports(database: Database, airport: Airport) -> list[str]:
 
 
 def names_in(encounter: Row) -> list[str]:
-    """Gives what people call the two aircraft: each one's callsign, or else its registration or address."""
     return [
-        encounter[f"{which}_callsign"]
-        or registration_of(encounter[f"{which}_id"])
-        or encounter[f"{which}_id"]
-        for which in ("first", "second")
+        name_of(encounter[f"{which}_id"], encounter[f"{which}_callsign"]) for which in ("first", "second")
     ]
 
 

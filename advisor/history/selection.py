@@ -22,7 +22,7 @@ _Test = Callable[[Row], bool]
 
 # The tables that each choice applies to, beside the days and the source.
 _APPLIES_TO = {
-    "aircraft": ("encounters", "alerts", "flights"),
+    "aircraft": ("encounters", "alerts", "flights", "events"),
     "level": ("encounters", "alerts"),
     "within_ft": ("encounters",),
     "within_vertical_ft": ("encounters",),
@@ -83,7 +83,7 @@ class Selection(Table):
 
 def _aircraft_in(table: str, row: Row) -> list[tuple[str, str | None]]:
     """Gives each id in a row, with a callsign that may be its own."""
-    if table == "flights":
+    if table in ("flights", "events"):
         return [(row["id"], row["callsign"])]
     if table == "encounters":
         return [(row["first_id"], row["first_callsign"]), (row["second_id"], row["second_callsign"])]

@@ -1,4 +1,4 @@
-"""Gathers the rows of flights, alerts, encounters and health, and saves them when the database allows."""
+"""Gathers the rows of every table, and saves them when the database allows."""
 
 import time
 from collections import deque
@@ -21,6 +21,7 @@ from advisor.history.database import Database, Row
 from advisor.history.encounters.archive import add_encounters
 from advisor.history.encounters.finder import Encounter, EncounterFinder
 from advisor.history.encounters.rows import EncounterRows, RowMaker
+from advisor.history.event_log import MuteLog, event_row
 from advisor.history.flight_log import FlightLog
 from advisor.history.listening import ListeningLog
 from advisor.history.tables import METADATA
@@ -34,7 +35,7 @@ _ENCOUNTERS_IN_A_TRANSACTION = 50
 _HEALTH_EVERY_S = 300
 # With this many rows waiting, new rows of flights and health are dropped, and alerts lose their forecasts.
 _MAX_WAITING = 10_000
-# With this many, new alerts are dropped too.
+# With this many, new alerts and events are dropped too.
 _MAX_WAITING_ALERTS = 100_000
 # With this many encounters waiting, new ones are dropped. An import can make up for that.
 _MAX_WAITING_ENCOUNTERS = 2000
@@ -92,6 +93,7 @@ class Store(BackgroundWriter):
 
         self._flights = FlightLog(airport)
         self._listening = ListeningLog()
+        self._mutes = MuteLog()
         settings = settings or AlertSettings()
         self._encounter_finder = EncounterFinder(airport, settings)
         self._encounter_rows = RowMaker(airport, source, settings, imported=False)
@@ -118,13 +120,18 @@ class Store(BackgroundWriter):
             self._put("flights", row)
         for row in self._listening.step(step.tick):
             self._put("listening", row)
+        for event in step.events:
+            self._put("events", event_row(event, self._airport))
+        for row in self._mutes.step(step):
+            self._put("mutes", row)
         for alert in step.alert_changes:
             self._follow_alert(alert, step.forecasts)
         self._put_encounters(self._encounter_finder.step(step))
 
     def observe_alerts(self, changes: Sequence[Alert]) -> None:
         for alert in changes:
-            self._follow_alert(alert, forecasts=())
+            if not alert.is_test:
+                self._follow_alert(alert, forecasts=())
 
     def observe_health(self, time_s: int, health: Health) -> None:
         is_due = abs(time_s - self._health_stored_s) >= _HEALTH_EVERY_S
@@ -139,6 +146,8 @@ class Store(BackgroundWriter):
             self._put("flights", row)
         for row in self._listening.finish():
             self._put("listening", row)
+        for row in self._mutes.finish():
+            self._put("mutes", row)
         self._put_encounters(self._encounter_finder.finish())
         super().close(patience_s)
         with suppress(OSError):
@@ -199,7 +208,7 @@ class Store(BackgroundWriter):
     def _put(self, table: str, row: Row) -> None:
         """Queues a row, in place of any that waits with the same key."""
         entry = _Entry(table, {"airport": self._airport.icao, "source": self._source} | row)
-        limit = _MAX_WAITING_ALERTS if table == "alerts" else _MAX_WAITING
+        limit = _MAX_WAITING_ALERTS if table in ("alerts", "events") else _MAX_WAITING
         with self.lock:
             if self.waiting >= limit and entry.key not in self._waiting:
                 self.dropped += 1

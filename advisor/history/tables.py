@@ -14,6 +14,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 
 METADATA = MetaData()
@@ -100,6 +101,7 @@ ENCOUNTERS = _table(
     Column("imported", Boolean, nullable=False),
     Column("mark", Text),
     Column("note", Text),
+    Column("muted", Boolean, nullable=False, server_default=false()),
 )
 # It has each encounter's replay, under the same key. They lie apart so that a list need not read them.
 CLIPS = _table(
@@ -107,4 +109,25 @@ CLIPS = _table(
     Column("first_id", String(7), primary_key=True),
     Column("second_id", String(7), primary_key=True),
     Column("clip", LargeBinary, nullable=False),
+)
+# It has a row for each emergency's beginning, change and end.
+EVENTS = _table(
+    "events",
+    Column("id", String(7), primary_key=True),
+    Column("kind", String(16), nullable=False),
+    Column("callsign", Text),
+    Column("emergency", Text),
+    Column("squawk", Text),
+    Column("lat", Float, nullable=False),
+    Column("lon", Float, nullable=False),
+    Column("text", Text, nullable=False),
+)
+# It has a row for each mute that an operator set, from `time`. Only `ended_time` changes later.
+MUTES = _table(
+    "mutes",
+    Column("id", String(8), primary_key=True),
+    Column("until_time", BigInteger, nullable=False),
+    Column("ended_time", BigInteger),
+    Column("text", Text, nullable=False),
+    Column("reason", Text, nullable=False),
 )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from advisor.airports.clock import Clock
 from advisor.config import OFF, Config, MqttConfig
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Source
@@ -20,6 +21,7 @@ from advisor.service.mqtt.broker import DEFAULT_PORTS, Broker
 # The web server, the database and the engine are slow to import, so each waits until it is needed.
 if TYPE_CHECKING:
     from advisor.history.store import Store
+    from advisor.service.notices.notifier import Notifier
     from advisor.service.web.controls import Controls
     from advisor.service.web.scope import Scope
 
@@ -45,7 +47,7 @@ def build_scope(config: Config, airport: Airport, controls: "Controls | None" = 
         from advisor.service.web.history import HistoryPages
 
         history = HistoryPages(Database(config.storage.database_url), airport, has_scope=True)
-    scope = Scope(airport, config.http, controls, history)
+    scope = Scope(airport, config.http, controls, history, config.pages)
     log.info(f"the scope is at {scope.url}")
     return scope
 
@@ -82,6 +84,18 @@ def build_store(config: Config, airport: Airport, source: Source) -> list["Store
         former_spools=[former_folder / SPOOL for former_folder in former_folders],
     )
     return [store]
+
+
+def build_notifier(
+    config: Config, clock: Clock, source: Source, pages_url: str | None = None
+) -> "Notifier | None":
+    """Gives None where there is no rule. `pages_url` is that of the history's pages, if they are served."""
+    if not config.notify:
+        return None
+    from advisor.service.notices.notifier import Notifier
+    from advisor.service.notices.wording import Wording
+
+    return Notifier(config, Wording(clock, source, pages_url))
 
 
 def is_embedded(config: MqttConfig) -> bool:

@@ -21,6 +21,8 @@ from advisor.engine.blind_spot import blind_spot
 from advisor.feeds.address import FeedAddress
 from advisor.service.deadline import Deadline, ForecasterWithDeadline, RiskModelWithDeadline
 from advisor.service.health import Intake, summarise
+from advisor.service.operator.made_up_alert import MadeUpAlert
+from advisor.service.operator.mutes import MuteBoard
 from advisor.service.outlets import Outlets
 from advisor.service.payloads.wire import TickPublications
 from advisor.service.receivers.clock import FeedClock
@@ -89,6 +91,8 @@ class Daemon:
         )
 
         self.inbox = Inbox()
+        self.mutes = MuteBoard()
+        self.made_up_alert = MadeUpAlert()
         is_live = outlets.wire.source == "live"
         self._receivers = [
             Receiver(feed, self._clock, self.inbox, leads=number == 0, live=is_live)
@@ -161,7 +165,9 @@ class Daemon:
             finally:
                 for task in tasks:
                     task.cancel()
-                self._outlets.send_last_messages(int(self._clock.now_s()), self._engine.stop(), self.health())
+                now_s = int(self._clock.now_s())
+                cleared = self._engine.stop() + self.made_up_alert.clear(now_s, "stopped")
+                self._outlets.send_last_messages(now_s, cleared, self.health())
 
     async def _tick_until(self, stop: asyncio.Event) -> None:
         """Ticks at each whole second. Seconds that pass during a slow tick are skipped and counted."""
@@ -207,6 +213,7 @@ class Daemon:
             messages=(*self._weather_news(time_s, is_fresh=is_fresh), *messages),
             fresh=is_fresh,
             listening=any(receiver.state in WORKING_FEED_STATES for receiver in self._receivers),
+            mutes=self.mutes.on_at(time_s),
         )
 
     def _weather_news(self, time_s: int, *, is_fresh: bool) -> list[Weather]:
@@ -227,13 +234,17 @@ class Daemon:
         for alert in step.alert_changes:
             if alert.state != "updated":
                 log.info(f"{alert.kind} alert {alert.state}", text=alert.text)
-        return step, self._outlets.wire.step(step, receiving=receiving)
+        for event in step.events:
+            log.warning(event.kind.replace("_", " "), text=event.text)
+        return step, self._outlets.wire.step(self.made_up_alert.added_to(step), receiving=receiving)
 
     async def _report_health(self) -> None:
         logged_state = None
         while True:
             health = self.health()
             self._outlets.send_health(int(self._clock.now_s()), health)
+            if self._latest is None or self._is_stalled:
+                self._outlets.send_unknown_level()
             if health["state"] != logged_state:
                 logged_state = health["state"]
                 log.info(f"health: {logged_state}", problems=health["problems"])

@@ -30,7 +30,7 @@ def serve_history(config: Config) -> None:
     if others := other_airports(database, airport):
         log.info(f"serving {airport.icao}; --airport gives the encounters of {', '.join(others)}")
     pages = HistoryPages(database, airport, has_scope=False)
-    server = WebServer(config.http)
+    server = WebServer(config.http, config.pages)
 
     async def to_the_list(_: web.Request) -> web.StreamResponse:
         raise web.HTTPFound("encounters")

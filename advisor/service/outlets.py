@@ -40,10 +40,13 @@ class Outlets:
         self.mqtt = MqttPublisher(broker, wire, verifies=verifies_broker) if broker else None
         self.jsonl = jsonl
         self._sinks = sinks
-        self._scope = scope
+        self.scope = scope
         self._writers = [writer for writer in (self.mqtt, jsonl) if writer]
         # Where this is false, a tick's payloads need not be made at all.
         self.take_payloads = bool(self._writers or scope)
+        # These two are as of what was last sent.
+        self.has_ticked = False
+        self.is_blind = True
 
     @property
     def problems(self) -> list[str]:
@@ -74,32 +77,39 @@ class Outlets:
             sink.observe(step)
 
     def send_tick(self, publications: TickPublications) -> None:
+        self.has_ticked = True
         if self.mqtt:
             self.mqtt.outbox.drop_last_tick()
         self._write(publications)
-        if self._scope:
-            self._scope.show_tick(publications)
+        if self.scope:
+            self.scope.show_tick(publications)
 
     def send_alerts(self, changes: Sequence[Alert]) -> None:
         """Sends changes of alerts that belong to no tick, such as their clearing when the advisor stops."""
         payloads = self.wire.payloads.alerts(changes)
         self._write([self.wire.alert(payload) for payload in payloads])
-        if self._scope:
-            self._scope.count_alerts(payloads)
+        if self.scope:
+            self.scope.count_alerts(payloads)
         for sink in self._sinks:
             sink.observe_alerts(changes)
 
     def send_health(self, time_s: int, health: Health) -> None:
+        self.is_blind = health["state"] == "blind"
         payload = self.wire.payloads.health(time_s, health)
         self._write([self.wire.health(payload)])
-        if self._scope:
-            self._scope.show_health(payload)
+        if self.scope:
+            self.scope.show_health(payload)
         for sink in self._sinks:
             sink.observe_health(time_s, health)
+
+    def send_unknown_level(self) -> None:
+        """Stands in for the level of a tick that does not come."""
+        self._write([self.wire.level("unknown")])
 
     def send_last_messages(self, time_s: int, cleared: Sequence[Alert], health: Health) -> None:
         """Tells everyone that the alerts are over, and that the advisor has stopped."""
         self.send_alerts(cleared)
+        self.send_unknown_level()
         self.send_health(time_s, {**health, "state": "stopped"})
 
     async def drain(self) -> None:
@@ -110,8 +120,8 @@ class Outlets:
     async def online(self) -> AsyncIterator[None]:
         """Keeps every outlet working while the context lasts, between the statuses `online` and `offline`."""
         async with AsyncExitStack() as stack:
-            if self._scope:
-                await stack.enter_async_context(self._scope.running())
+            if self.scope:
+                await stack.enter_async_context(self.scope.running())
             for sink in self._sinks:
                 await stack.enter_async_context(sink.running())
             await stack.enter_async_context(self._writers_running())

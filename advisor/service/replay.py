@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from advisor.airports.clock import Clock
 from advisor.assembly import Setup
 from advisor.config import OFF
 from advisor.domain.errors import AdvisorError
@@ -16,7 +17,13 @@ from advisor.feeds.writing.geojson import GeoJsonWriter
 from advisor.history.recordings import source_of, time_lack_of
 from advisor.results.files import check_name, check_outputs, refuse_to_overwrite, staged_output
 from advisor.results.progress import Show, show_nothing
-from advisor.service.assembly import build_scope, build_store, open_broker, run_until_signalled
+from advisor.service.assembly import (
+    build_notifier,
+    build_scope,
+    build_store,
+    open_broker,
+    run_until_signalled,
+)
 from advisor.service.jsonl import JsonlWriter
 from advisor.service.outlets import Outlets
 from advisor.service.payloads.geojson import GeoJsonSink
@@ -113,6 +120,9 @@ class _Replay:
             if destinations.jsonl:
                 jsonl = JsonlWriter(destinations.jsonl, append=False, gathers=self._controls is None)
             sinks = self._open_sinks(stack)
+            if any(rule.replays for rule in setup.config.notify):
+                clock = Clock(setup.airport, self._time_lacks)
+                sinks += filter(None, [build_notifier(setup.config, clock, self._wire.source)])
             scope = build_scope(setup.config, setup.airport, self._controls) if self._controls else None
             outlets = Outlets(self._wire, broker=broker, jsonl=jsonl, sinks=sinks, scope=scope)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import structlog
 
+from advisor.airports.clock import Clock
 from advisor.assembly import Setup
-from advisor.config import OFF
+from advisor.config import OFF, Config
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Source
 from advisor.domain.passes import NO_PASSES
@@ -15,12 +16,21 @@ from advisor.history.folders import airport_folders
 from advisor.history.lock import sole_daemon
 from advisor.history.pass_file import PassKeeper
 from advisor.history.recorder import RECORDINGS, Recorder
-from advisor.service.assembly import build_scope, build_store, open_broker, run_until_signalled
+from advisor.service.assembly import (
+    build_notifier,
+    build_scope,
+    build_store,
+    open_broker,
+    run_until_signalled,
+)
 from advisor.service.daemon import Daemon
 from advisor.service.jsonl import JsonlWriter
+from advisor.service.operator.desk import Desk
+from advisor.service.operator.local_socket import serving_commands
 from advisor.service.outlets import Outlets
 from advisor.service.payloads.wire import Wire
 from advisor.service.weather import WeatherSource
+from advisor.service.web.scope import Scope
 
 log = structlog.get_logger()
 
@@ -38,12 +48,14 @@ def run_daemon(setup: Setup, source: Source = "live", jsonl: Path | None = None)
             engine = setup.engine()
             # Whoever records nothing does not want tracks on the disk.
             keepers = [PassKeeper(folder, airport)] if config.storage.record else []
+            scope = build_scope(config, airport)
+            notifier = build_notifier(config, Clock(airport), source, _pages_url(config, scope))
             outlets = Outlets(
                 Wire(airport, source),
                 broker=broker,
                 jsonl=JsonlWriter(jsonl, append=True) if jsonl else None,
-                scope=build_scope(config, airport),
-                sinks=[*_sinks(setup, source), *keepers],
+                scope=scope,
+                sinks=[*filter(None, [notifier]), *_sinks(setup, source), *keepers],
                 verifies_broker=True,
             )
             daemon = Daemon(
@@ -55,11 +67,22 @@ def run_daemon(setup: Setup, source: Source = "live", jsonl: Path | None = None)
                 problems=setup.problems,
                 passes=keepers[0].stored if keepers else NO_PASSES,
             )
-            await daemon.run(stop)
+            desk = Desk(outlets, daemon.mutes, daemon.made_up_alert, notifier.send_test if notifier else None)
+            if scope:
+                scope.further_routes += desk.mute_routes()
+            async with serving_commands(folder, desk.routes()):
+                await daemon.run(stop)
 
     folder, *_ = airport_folders(config, airport, source)
     with sole_daemon(folder, airport.icao):
         run_until_signalled(serve)
+
+
+def _pages_url(config: Config, scope: Scope | None) -> str | None:
+    if config.storage.database_url == OFF:
+        return None
+    # Without a scope, `advisor serve` may have the pages.
+    return scope.public_url if scope else config.pages.url
 
 
 def _sinks(setup: Setup, source: Source) -> list[Sink]:

@@ -18,6 +18,7 @@ from advisor.domain.messages import Emergency, Frame, Message, Report, SourceKin
 from advisor.domain.units import FOOT_A_MINUTE_MPS, FOOT_M, KNOT_MPS
 from advisor.surveillance import squitters
 from advisor.surveillance.cpr import Cpr, CprResolver, LatLon
+from advisor.surveillance.emergencies import EmergencyWatch
 
 # These are judgements: for how long, and for how many addresses, what was said is remembered.
 _MEMORY_S = 600.0
@@ -163,6 +164,7 @@ class Decoder:
         """`site` is roughly where the receiver stands. Surface positions cannot be found without it."""
         self._site = site
         self._drops = drops
+        self.emergencies = EmergencyWatch()
         # They are in the order in which they were last heard.
         self._senders: OrderedDict[str, _Sender] = OrderedDict()
         # For each distant address, these are the cells in which it has been placed in the present period.
@@ -183,10 +185,10 @@ class Decoder:
             return self._decode_squitter(message)
         if isinstance(message, Report):
             sender = self._hear(message.id, message.time_s)
-            sender.note(message, message.source_kind)
+            self._note(message.id, sender, message, message.source_kind)
             return sender.completed(message)
         if isinstance(message, Status):
-            self._hear(message.id, message.time_s).note(message, None)
+            self._note(message.id, self._hear(message.id, message.time_s), message, None)
         return None
 
     def _decode_distant(self, frame: Frame) -> Report | None:
@@ -224,7 +226,7 @@ class Decoder:
         sender = self._hear(id, frame.time_s)
         payload = int.from_bytes(data[squitters.PAYLOAD])
         if type_code not in squitters.POSITIONS:
-            sender.note(_status(payload), kind)
+            self._note(id, sender, _status(payload), kind)
             return None
         return self._position_report(id, sender, payload, kind, on_ground=type_code in squitters.SURFACE)
 
@@ -253,6 +255,11 @@ class Decoder:
             kind=kind,
             velocity=besides.surface_velocity if on_ground else sender.recent_velocity(kind),
         )
+
+    def _note(self, id: str, sender: _Sender, said: Report | Status, kind: SourceKind | None) -> None:
+        sender.note(said, kind)
+        if said.squawk or said.emergency:
+            self.emergencies.hear(id, sender.heard_s, said.squawk, said.emergency)
 
     def _hear(self, id: str, time_s: float) -> _Sender:
         """Notes that an address was heard, and gives what is remembered of it."""

@@ -7,6 +7,7 @@ from advisor.domain.messages import Report, Tick, Weather
 from advisor.domain.passes import NO_PASSES, Passes
 from advisor.domain.scene import DEFAULT_RANGE_M, Scene
 from advisor.surveillance.decoder import Decoder
+from advisor.surveillance.emergencies import EmergencyWatch
 from advisor.surveillance.tracker import Tracker
 
 
@@ -30,6 +31,10 @@ class Observer:
     @property
     def passes(self) -> Passes:
         return self._tracker.pass_log.passes
+
+    @property
+    def emergencies(self) -> EmergencyWatch:
+        return self._decoder.emergencies
 
     def observe(self, tick: Tick) -> Scene:
         """Takes in one tick's messages, and gives the scene at that tick."""

@@ -6,12 +6,12 @@ The fields of the squitters, and their units, are those of RTCA DO-260B.
 import math
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pyModeS.util import cprNL, crc
 
 from advisor.domain.airport import WGS84
-from advisor.domain.messages import Frame, Report
+from advisor.domain.messages import Emergency, Frame, Report
 from advisor.domain.units import FOOT_A_MINUTE_MPS, FOOT_M, KNOT_MPS
 from advisor.feeds.beast import COUNTER_HZ
 
@@ -28,6 +28,9 @@ _SURFACE_POSITION_TYPE = 7
 _PRESSURE_POSITION_TYPE = 11
 _VELOCITY_TYPE = 19
 _GNSS_POSITION_TYPE = 20
+_STATUS_TYPE = 28
+# The order of a squawk's bits, each as its digit and its value. X is always 0.
+_SQUAWK_BITS = "C1 A1 C2 A2 C4 A4 X1 B1 D1 B2 D2 B4 D4"
 # Compact position reporting gives each coordinate as a share of a zone. An odd frame has one zone fewer.
 _CPR_BITS = 17
 _CPR_STEPS = 2**_CPR_BITS
@@ -75,6 +78,8 @@ def broadcast(reports: Iterable[Report]) -> Iterator[Frame]:
             payloads.append(velocity_fields(before, report))
         if callsign:
             payloads.append(identity_fields(callsign, report.category or "A1"))
+        if report.squawk:
+            payloads.append(status_fields(report.squawk, report.emergency or "none"))
         address = int(report.id.lstrip("~"), 16)
         first_byte = _TIS_B if report.id.startswith("~") else _ADS_B
         for fields in payloads:
@@ -116,6 +121,12 @@ def identity_fields(callsign: str, category: str = "A1") -> Fields:
         # The six-bit alphabet is the low bits of ASCII.
         *((ord(letter), 6) for letter in letters),
     ]
+
+
+def status_fields(squawk: str, emergency: Emergency) -> Fields:
+    digits = dict(zip("ABCD", map(int, squawk), strict=True))
+    code = [(bool(digits.get(letter, 0) & int(value)), 1) for letter, value in _SQUAWK_BITS.split()]
+    return [(_STATUS_TYPE, 5), (1, 3), (get_args(Emergency).index(emergency), 3), *code, (0, 32)]
 
 
 def velocity_fields(before: Report, now: Report) -> Fields:

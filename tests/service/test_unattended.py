@@ -174,9 +174,9 @@ def test_home_assistant_is_told_again_when_it_restarts(run, stack, mosquitto):
     def configs():
         return [m["payload"] for m in list(heard) if m["topic"].endswith("/config")]
 
-    wait_for(lambda: len(configs()) == 5 and payloads(heard, "traffic"), "discovery")
+    wait_for(lambda: len(configs()) == 7 and payloads(heard, "traffic"), "discovery")
     paho.mqtt.publish.single("homeassistant/status", "online", hostname=HOST, port=mosquitto.port)
-    wait_for(lambda: len(configs()) == 10, "discovery again")
+    wait_for(lambda: len(configs()) == 14, "discovery again")
     receiver.play(MEETING)
 
     def is_alerting_in_good_health():
@@ -190,8 +190,17 @@ def test_home_assistant_is_told_again_when_it_restarts(run, stack, mosquitto):
         sent = [m["payload"] for m in list(heard) if m["topic"] == topic]
         return jinja2.Template(template).render(value_json=sent[which])
 
+    entities = {config["name"]: config for config in configs()}
+    assert "value_template" not in entities["Level"]
+    assert entities.pop("Level")["state_topic"] in {message["topic"] for message in list(heard)}
+    events = entities.pop("Event")
+    event = json.loads(
+        jinja2.Template(events["value_template"]).render(value_json={"kind": "emergency", "text": '"'})
+    )
+    assert event["event_type"] in events["event_types"] and event["text"] == '"'
     states = {
-        c["name"]: [shown(c["state_topic"], c["value_template"], n) for n in (0, -1)] for c in configs()
+        name: [shown(c["state_topic"], c["value_template"], n) for n in (0, -1)]
+        for name, c in entities.items()
     }
     assert (states["Alert"], states["Aircraft"], states["Runway in use"]) == (
         ["OFF", "ON"],

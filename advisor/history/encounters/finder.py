@@ -55,6 +55,8 @@ class Encounter:
     # The last second at which the two were near, or had an alert that kept the encounter going.
     last_s: int
     came_near: bool = False
+    # A mute covered the two at some time of it.
+    was_muted: bool = False
     entered_s: int | None = None
     seconds_in_volume: int = 0
     # For each of its alerts: when it was raised, when its level changed, and when it was cleared.
@@ -112,6 +114,8 @@ class EncounterFinder:
         self._follow_alerts(step, moment)
         for pair, encounter in list(self._under_way.items()):
             self._measure(encounter, moment)
+            first, second = zip(pair, (one.callsign for one in encounter.closest.positions), strict=True)
+            encounter.was_muted |= any(mute.covers(first, second) for mute in step.mutes)
             if moment.time_s - max(encounter.last_s, encounter.closest.time_s) >= _QUIET_S:
                 over.append(self._end(pair))
         return over

@@ -38,21 +38,29 @@ class RowMaker:
         self._clips_by_hour: Counter[int] = Counter()
 
     def rows_of(self, encounter: Encounter) -> EncounterRows:
+        key = self._key(encounter)
+        row = self.row_of(encounter)
+        hour = encounter.closest.time_s // 3600
+        self._clips_by_hour[hour] += 1
+        if self._clips_by_hour[hour] > MOST_CLIPS_AN_HOUR or not encounter.moments:
+            return EncounterRows(row, clip=None)
+        return EncounterRows(row, key | {"clip": packed(clip_of(encounter, self._airport, self._settings))})
+
+    def row_of(self, encounter: Encounter) -> Row:
+        """Gives the encounter's own row, without the work of its clip."""
+        key = self._key(encounter)
+        id = hashlib.sha256(" ".join(map(str, key.values())).encode()).hexdigest()[:_ID_DIGITS]
+        return key | {"id": id, "imported": self._imported} | self._described(encounter)
+
+    def _key(self, encounter: Encounter) -> Row:
         first_id, second_id = encounter.ids
-        key = {
+        return {
             "airport": self._airport.icao,
             "source": self._source,
             "time": encounter.closest.time_s,
             "first_id": first_id,
             "second_id": second_id,
         }
-        id = hashlib.sha256(" ".join(map(str, key.values())).encode()).hexdigest()[:_ID_DIGITS]
-        row = key | {"id": id, "imported": self._imported} | self._described(encounter)
-        hour = encounter.closest.time_s // 3600
-        self._clips_by_hour[hour] += 1
-        if self._clips_by_hour[hour] > MOST_CLIPS_AN_HOUR or not encounter.moments:
-            return EncounterRows(row, clip=None)
-        return EncounterRows(row, key | {"clip": packed(clip_of(encounter, self._airport, self._settings))})
 
     def _described(self, encounter: Encounter) -> Row:
         closest = encounter.closest
@@ -80,6 +88,7 @@ class RowMaker:
             "level": most_urgent.level if most_urgent else None,
             "kind": most_urgent.kind if most_urgent else None,
             "warning_s": encounter.warning_before_s(closest.time_s),
+            "muted": encounter.was_muted,
         }
 
     def _place(self, encounter: Encounter, middle_m: np.ndarray) -> str:

@@ -6,6 +6,7 @@ import time
 
 import aiomqtt
 
+from advisor.airports.clock import Clock
 from advisor.assembly import Setup
 from advisor.config import OFF
 from advisor.domain.errors import AdvisorError
@@ -15,7 +16,7 @@ from advisor.history.former_codes import move_rows
 from advisor.history.opening import existing_database
 from advisor.history.recordings import stored_recordings
 from advisor.results.progress import Show, show_nothing
-from advisor.service.assembly import EMBEDDED_LACKS_MQTT_5, is_embedded, remote_broker
+from advisor.service.assembly import EMBEDDED_LACKS_MQTT_5, build_notifier, is_embedded, remote_broker
 from advisor.service.doctor.feed import examine_feed
 from advisor.service.doctor.finding import Finding
 from advisor.service.doctor.layout import examine_layout
@@ -39,7 +40,7 @@ def examine_installation(setup: Setup, *, listen_s: float, show: Show = show_not
     show("listening")
     findings = asyncio.run(_examine_connections(setup, listen_s))
     show("warming up")
-    for examine in (examine_models, _examine_folder, _examine_database):
+    for examine in (examine_models, _examine_folder, _examine_database, _examine_notices):
         try:
             findings.append(examine(setup))
         except AdvisorError as error:
@@ -114,6 +115,12 @@ def _examine_folder(setup: Setup) -> Finding:
     nearest = next(path for path in (root, *root.parents) if path.exists())
     tempfile.TemporaryFile(dir=nearest).close()
     return Finding("ok", f"{root} can be written")
+
+
+def _examine_notices(setup: Setup) -> Finding:
+    if not build_notifier(setup.config, Clock(setup.airport), "live"):
+        return Finding("ok", "there is no [[notify]] rule")
+    return Finding("ok", "Apprise knows each [[notify]] rule's URL; `advisor test-alert` tries them")
 
 
 def _examine_database(setup: Setup) -> Finding:

@@ -1,7 +1,9 @@
 """The messages by which Home Assistant finds the advisor's entities."""
 
 from importlib.metadata import version
+from typing import get_args
 
+from advisor.domain.event import EventKind
 from advisor.service.payloads.builder import HEALTH_LIFETIME_S
 from advisor.service.payloads.wire import Publication, Wire
 
@@ -12,6 +14,7 @@ BIRTH_TOPIC = "homeassistant/status"
 _URGENT_ALERTS = "value_json.active_alerts | rejectattr('kind', 'eq', 'intent') | list"
 _IS_ALERT_ON = "{{ 'ON' if " + _URGENT_ALERTS + " else 'OFF' }}"
 _ALERT_TEXT = "{{ (" + _URGENT_ALERTS + " | map(attribute='text') | join('; '))[:255] or 'none' }}"
+_EVENT = "{{ dict(value_json, event_type=value_json.kind) | tojson }}"
 _CAN_SEE = "{{ 'offline' if value_json.state in ('blind', 'stopped') else 'online' }}"
 
 
@@ -22,6 +25,7 @@ def discovery(wire: Wire) -> list[Publication]:
     # While the advisor is blind, "no alert" and "no aircraft" would be false comfort.
     from_traffic = {"state_topic": f"{wire.prefix}/traffic", "availability": [is_running, can_see]}
     from_health = {"state_topic": f"{wire.prefix}/health", "availability": [is_running]}
+    from_level = {"state_topic": f"{wire.prefix}/level", "availability": [is_running]}
     return [
         _entity(
             wire,
@@ -60,6 +64,18 @@ def discovery(wire: Wire) -> list[Publication]:
             value_template="{{ value_json.state }}",
             **from_health,
         ),
+        # Home Assistant itself takes the word `unknown` for a sensor that has no value.
+        _entity(wire, "sensor", key="level", name="Level", **from_level),
+        _entity(
+            wire,
+            "event",
+            key="event",
+            name="Event",
+            state_topic=f"{wire.prefix}/events",
+            event_types=list(get_args(EventKind)),
+            value_template=_EVENT,
+            availability=[is_running],
+        ),
     ]
 
 
@@ -73,7 +89,9 @@ def _entity(wire: Wire, component: str, *, key: str, **settings: object) -> Publ
             "sw_version": version("adsb-advisor"),
         },
         "availability_mode": "all",
-        "expire_after": HEALTH_LIFETIME_S,
         **settings,
     }
+    # An event is no state, and so cannot grow old.
+    if component != "event":
+        payload["expire_after"] = HEALTH_LIFETIME_S
     return Publication(f"homeassistant/{component}/{node}/{key}/config", payload, qos=1, retain=True)

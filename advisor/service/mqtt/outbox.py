@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from advisor.service.payloads.wire import Publication
 
+# A judgement, far above the emergencies of any outage.
+_MOST_EVENTS = 100
+
 
 class Outbox:
     def __init__(self) -> None:
@@ -11,6 +14,8 @@ class Outbox:
         # The latest of each alert by its id, and the latest of everything else by its topic.
         self._alerts: dict[str, Publication] = {}
         self._others: dict[str, Publication] = {}
+        # An event is told only once, so none replaces another.
+        self._events: list[Publication] = []
         # The alerts that subscribers may have heard of, and whether the broker has confirmed that.
         self._announced: dict[str, bool] = {}
 
@@ -18,6 +23,9 @@ class Outbox:
         for publication in publications:
             if alert_id := _field(publication, "alert_id"):
                 self._put_alert(alert_id, publication)
+            elif publication.topic.endswith("/events"):
+                self.dropped += len(self._events) == _MOST_EVENTS
+                self._events = [*self._events, publication][-_MOST_EVENTS:]
             else:
                 self._others[publication.topic] = publication
 
@@ -28,9 +36,9 @@ class Outbox:
         self._others = retained
 
     def next(self) -> list[Publication]:
-        """Gives what to send next: all the alerts, which stay here until `confirm`, or else one message."""
-        if self._alerts:
-            return [self._announce(alert_id) for alert_id in self._alerts]
+        """Gives what to send next: all alerts and events, which stay until `confirm`, or one message."""
+        if self._alerts or self._events:
+            return [*(self._announce(alert_id) for alert_id in self._alerts), *self._events]
         if self._others:
             oldest_topic = next(iter(self._others))
             return [self._others.pop(oldest_topic)]
@@ -40,6 +48,7 @@ class Outbox:
         """Takes note that the broker has a message."""
         alert_id = _field(publication, "alert_id")
         if not alert_id:
+            self._events = [event for event in self._events if event is not publication]
             return
         # A newer state of the alert may have come while this one was on its way.
         if self._alerts.get(alert_id) is publication:

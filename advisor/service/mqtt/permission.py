@@ -27,7 +27,7 @@ _CHECK_EVERY_S = 1
 _ASK_AGAIN_S = 30
 _POLL_S = 0.1
 # Predictions are left out, as hearing them too would double the traffic.
-_CHECKED_TOPICS = ("status", "health", "traffic", "alerts")
+_CHECKED_TOPICS = ("status", "health", "traffic", "alerts", "level", "events")
 
 
 class EchoCheck:

@@ -8,9 +8,11 @@ import numpy as np
 from advisor.domain.airport import Airport
 from advisor.domain.alert import Alert
 from advisor.domain.atmosphere import INHG_HPA, altimeter_hpa
+from advisor.domain.event import Event
 from advisor.domain.forecast import OFFSETS_S, Forecast
 from advisor.domain.health import Health
 from advisor.domain.messages import Source
+from advisor.domain.mute import Mute, TimedMute
 from advisor.domain.scene import Aircraft, Conditions
 from advisor.domain.units import FOOT_M, KNOT_MPS, RADIUS_95_SDS, Floats
 from advisor.engine.step import Step
@@ -21,7 +23,9 @@ from advisor.service.payloads.schema import (
     AircraftEntry,
     AlertPayload,
     Envelope,
+    EventPayload,
     HealthPayload,
+    MuteEntry,
     PredictionPayload,
     TrafficPayload,
     WeatherEntry,
@@ -69,6 +73,8 @@ class PayloadBuilder:
             "weather": self._weather(scene.conditions),
             "aircraft": entries,
             "active_alerts": self.alerts(step.alerts),
+            "emergencies": [self.event(event) for event in step.emergencies],
+            "mutes": [mute_entry(mute) for mute in step.mutes],
         }
 
     def predictions(self, time_s: int, forecasts: Sequence[Forecast]) -> list[PredictionPayload]:
@@ -91,6 +97,21 @@ class PayloadBuilder:
             return []
         places = self._places([alert.closest.position_m for alert in alerts], _APPROACH_DECIMALS)
         return [self._alert(alert, place) for alert, place in zip(alerts, places, strict=True)]
+
+    def event(self, event: Event) -> EventPayload:
+        ((lat, lon),) = self._places([np.array([*event.place_m, 0.0])], _APPROACH_DECIMALS)
+        return {
+            **self.envelope(event.time_s),
+            "kind": event.kind,
+            "id": event.id,
+            "callsign": event.callsign,
+            "text": event.text,
+            "lat": lat,
+            "lon": lon,
+            "emergency": event.emergency,
+            "squawk": event.squawk,
+            "test": event.kind == "test",
+        }
 
     def _places(self, positions_m: Sequence[Floats], decimals: int) -> list[list[float]]:
         """Gives latitudes and longitudes. One projection for all costs far less than one for each."""
@@ -190,10 +211,23 @@ class PayloadBuilder:
             },
             "reason": alert.reason,
             "data_age_s": round(alert.data_age_s, 1),
+            "test": alert.is_test,
         }
 
     def _true_direction_deg(self, x: float, y: float) -> int:
         return round(self._airport.true_track_deg((x, y))) % 360
+
+
+def mute_entry(mute: Mute) -> MuteEntry:
+    timed = mute if isinstance(mute, TimedMute) else None
+    return {
+        "id": timed.id if timed else None,
+        "until": timed.until_s if timed else None,
+        "aircraft": list(mute.aircraft),
+        "others": list(mute.others),
+        "text": mute.text,
+        "reason": mute.reason,
+    }
 
 
 def _feet(metres: float) -> int | None:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from advisor.domain.alert import AlertKind, AlertLevel, AlertState, ClearReason
+from advisor.domain.event import EventKind
 from advisor.domain.health import Health
 from advisor.domain.messages import Emergency, Source, SourceKind
 from advisor.domain.scene import FlightState
@@ -74,6 +75,29 @@ class AlertPayload(Envelope):
     closest_approach: ClosestApproach
     reason: ClearReason | None
     data_age_s: NotRequired[float]
+    test: NotRequired[bool]
+
+
+class EventPayload(Envelope):
+    kind: EventKind
+    id: str
+    callsign: str | None
+    text: str
+    lat: float
+    lon: float
+    emergency: Emergency | None
+    squawk: str | None
+    test: bool
+
+
+class MuteEntry(TypedDict):
+    # A standing exception has no id and no end.
+    id: str | None
+    until: int | None
+    aircraft: list[str]
+    others: list[str]
+    text: str
+    reason: str
 
 
 class WeatherEntry(TypedDict):
@@ -102,6 +126,8 @@ class TrafficPayload(Envelope):
     weather: NotRequired[WeatherEntry]
     aircraft: list[AircraftEntry]
     active_alerts: list[AlertPayload]
+    emergencies: NotRequired[list[EventPayload]]
+    mutes: NotRequired[list[MuteEntry]]
 
 
 class HealthPayload(Envelope, Health):
@@ -114,6 +140,7 @@ def json_schemas() -> dict[str, dict[str, Any]]:
         "traffic": TrafficPayload,
         "predictions": PredictionPayload,
         "alerts": AlertPayload,
+        "events": EventPayload,
         "health": HealthPayload,
     }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from advisor.domain.airport import Airport
+from advisor.domain.alert import LEVELS, AlertLevel
+from advisor.domain.event import Event
 from advisor.domain.messages import Source
 from advisor.domain.scene import Scene
 from advisor.engine.step import Step
@@ -19,6 +21,8 @@ from advisor.service.payloads.schema import (
     PredictionPayload,
     TrafficPayload,
 )
+
+Level = Literal["none", "unknown"] | AlertLevel
 
 
 def as_json(value: object) -> bytes:
@@ -90,6 +94,12 @@ class Wire:
     def alert(self, payload: AlertPayload) -> Publication:
         return Publication(f"{self.prefix}/alerts", payload, qos=1)
 
+    def level(self, word: Level) -> Publication:
+        return Publication(f"{self.prefix}/level", word)
+
+    def event(self, event: Event) -> Publication:
+        return Publication(f"{self.prefix}/events", self.payloads.event(event), qos=1)
+
     def step(self, step: Step, *, receiving: bool) -> TickPublications:
         """Gives all that is published at a tick, with the alerts first because they are the most urgent."""
         alert_changes = self.payloads.alerts(step.alert_changes)
@@ -97,6 +107,8 @@ class Wire:
         predictions = self.payloads.predictions(step.time_s, step.forecasts)
 
         publications = [self.alert(change) for change in alert_changes]
+        publications += map(self.event, step.events)
+        publications.append(self.level(_level_of(step)))
         publications.append(Publication(f"{self.prefix}/traffic", traffic))
         for prediction in predictions:
             publications.append(Publication(f"{self.prefix}/predictions/{prediction['id']}", prediction))
@@ -107,3 +119,12 @@ class Wire:
             predictions=predictions,
             scene=step.scene,
         )
+
+
+def _level_of(step: Step) -> Level:
+    """A test is told while blind too, so that a horn can be tried before the receiver is there."""
+    is_blind = step.tick.listening is False
+    levels = {alert.level for alert in step.alerts if alert.is_test or not is_blind}
+    if levels:
+        return max(levels, key=LEVELS.index)
+    return "unknown" if is_blind else "none"

@@ -137,6 +137,8 @@ class Player:
             if alert.state == "raised":
                 self.alerts_raised[alert.kind] += 1
                 log.info(f"{alert.kind} alert", at=self._clock.label(step.time_s), text=alert.text)
+        for event in step.events:
+            log.info(event.kind.replace("_", " "), at=self._clock.label(step.time_s), text=event.text)
 
     def _outlets_need_a_turn(self) -> bool:
         """The broker needs one after every tick, because a newer tick replaces any that it has not sent."""

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -24,7 +23,7 @@ from advisor.history.encounters.archive import (
 from advisor.history.listing import write_rows_as_csv
 from advisor.service.web.encounter_page import offline_page, served_page
 from advisor.service.web.list_page import Question, list_page
-from advisor.service.web.server import body_of
+from advisor.service.web.requests import body_of
 
 _Result = TypeVar("_Result")
 # Another site could otherwise lay its own page over this one, and have a click land on a mark.
@@ -84,8 +83,6 @@ class HistoryPages:
         return _download(page.encode(), f"encounter-{name}.html", "text/html")
 
     async def _post_review(self, request: web.Request) -> web.StreamResponse:
-        if _is_from_another_site(request):
-            raise web.HTTPForbidden(text="A note can be changed only from this server's own page.")
         review = await body_of(request, Review)
         await self._ask(lambda: review_encounter(self._database, request.match_info["id"], review))
         return web.Response(status=HTTPStatus.NO_CONTENT)
@@ -100,16 +97,6 @@ class HistoryPages:
             raise web.HTTPConflict(text=str(other_note)) from None
         except AdvisorError as error:
             raise web.HTTPServiceUnavailable(text=str(error)) from None
-
-
-def _is_from_another_site(request: web.Request) -> bool:
-    # A browser states this over TLS and on loopback. It still holds behind a proxy that changes the host.
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site != "same-origin"
-    origin = request.headers.get("Origin")
-    return origin is not None and urlsplit(origin).netloc != request.headers.get(
-        "X-Forwarded-Host", request.host
-    )
 
 
 def _html(page: str, status: HTTPStatus = HTTPStatus.OK) -> web.Response:

@@ -1,6 +1,7 @@
 """The page that lists encounters, with its filters, its map and its totals by month."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
@@ -17,9 +18,10 @@ from advisor.history.listing import names_in, what_was_heard
 from advisor.history.selection import Selection
 from advisor.service.web.templating import render
 
-# Both are judgements. The map shows the first so many of the list.
+# These are judgements. The map shows the first so many of the list.
 _ROWS_ON_A_PAGE = 50
 _MOST_ON_THE_MAP = 5000
+_MOST_EMERGENCIES = 20
 
 
 class Question:
@@ -76,10 +78,18 @@ def list_page(database: Database, airport: Airport, question: Question, *, has_s
         page=page,
         pages=pages,
         rows=[row | {"names": names_in(row), "moment": local_time(airport, row["time"])} for row in shown],
+        emergencies=[] if problem else _latest_emergencies(database, airport, selection),
         totals=totals_by_month(rows, airport),
         mapped=min(len(rows), _MOST_ON_THE_MAP),
         map={"airport": outline_of(airport), "dots": [_dot(row) for row in rows[:_MOST_ON_THE_MAP]]},
     )
+
+
+def _latest_emergencies(database: Database, airport: Airport, selection: Selection) -> list[Row]:
+    source = selection.source_in(database, "encounters", airport)
+    events = Selection(day=selection.day, aircraft=selection.aircraft, source=source)
+    latest = deque(events.rows(database, "events", airport), maxlen=_MOST_EMERGENCIES)
+    return [row | {"moment": local_time(airport, row["time"])} for row in reversed(latest)]
 
 
 def _dot(row: Row) -> tuple[object, ...]:

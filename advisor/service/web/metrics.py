@@ -32,7 +32,11 @@ class Metrics(Collector):
         yield self._labelled("alerts_total", "Alerts raised.", "kind", raised)
         if traffic := self._picture.traffic:
             yield self._single("aircraft", "Aircraft tracked.", len(traffic["aircraft"]))
-            yield self._single("active_alerts", "Alerts that are on.", len(traffic["active_alerts"]))
+            yield self._single(
+                "active_alerts",
+                "Alerts that are on.",
+                sum(not alert["test"] for alert in traffic["active_alerts"]),
+            )
         if health := self._picture.health:
             yield from self._of_health(health)
             yield from self._of_feeds(health["feeds"])

@@ -60,7 +60,10 @@ class Picture:
         self.changed = asyncio.Event()
 
     def airport_event(self) -> bytes:
-        return _event("airport", outline_of(self._airport) | {"has_history": self._has_history})
+        return _event(
+            "airport",
+            outline_of(self._airport) | {"has_history": self._has_history, "is_daemon": not self._controls},
+        )
 
     def tick_event(self) -> bytes:
         """Gives the latest tick. It is written only when someone looks, and once for all who do."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from advisor.config import PagesConfig
 from advisor.domain.airport import Airport
 from advisor.feeds.writing.geojson import GeoJsonWriter
 from advisor.service.payloads.geojson import prediction_features
@@ -18,7 +19,8 @@ from advisor.service.payloads.wire import TickPublications, as_json
 from advisor.service.web.controls import Command, Controls
 from advisor.service.web.metrics import Metrics
 from advisor.service.web.picture import Picture
-from advisor.service.web.server import STATIC, WebServer, body_of
+from advisor.service.web.requests import IS_STRANGER, body_of
+from advisor.service.web.server import STATIC, WebServer
 
 if TYPE_CHECKING:
     from advisor.service.web.history import HistoryPages
@@ -39,16 +41,20 @@ class Scope:
         address: str | None,
         controls: Controls | None = None,
         history: "HistoryPages | None" = None,
+        pages: PagesConfig | None = None,
     ) -> None:
         """Takes its port at once. Only a replay has `controls`, and only the daemon serves the `history`."""
         self._controls = controls
         self._history = history
         self._picture = Picture(airport, controls, has_history=history is not None)
         self._metrics = Metrics(self._picture, airport.icao)
-        self._browsers = 0
+        self.browsers = 0
         self._is_closing = False
-        self._server = WebServer(address)
+        self._server = WebServer(address, pages)
         self.url = self._server.url
+        self.public_url = self._server.public_url
+        # The daemon adds those of its mutes.
+        self.further_routes: list[web.RouteDef] = []
 
     def show_tick(self, tick: TickPublications) -> None:
         self._picture.update(tick)
@@ -59,7 +65,7 @@ class Scope:
 
     def count_alerts(self, changes: Sequence[AlertPayload]) -> None:
         for alert in changes:
-            if alert["state"] == "raised":
+            if alert["state"] == "raised" and not alert["test"]:
                 self._metrics.alerts_raised[alert["kind"]] += 1
 
     @asynccontextmanager
@@ -72,6 +78,7 @@ class Scope:
             web.get("/predictions.geojson", self._get_predictions),
             web.post("/control", self._post_control),
             *(self._history.routes() if self._history else ()),
+            *self.further_routes,
         ]
         async with self._server.running(routes):
             try:
@@ -83,10 +90,11 @@ class Scope:
     async def _get_page(self, _: web.Request) -> web.StreamResponse:
         return web.FileResponse(STATIC / "index.html")
 
-    async def _get_health(self, _: web.Request) -> web.StreamResponse:
+    async def _get_health(self, request: web.Request) -> web.StreamResponse:
         health = self._picture.health or {"state": "blind", "problems": ["starting"]}
         status = HTTPStatus.SERVICE_UNAVAILABLE if health["state"] in ("blind", "stopped") else HTTPStatus.OK
-        return web.Response(body=as_json(health), status=status, content_type="application/json")
+        told = {"state": health["state"]} if request.get(IS_STRANGER) else health
+        return web.Response(body=as_json(told), status=status, content_type="application/json")
 
     async def _get_metrics(self, _: web.Request) -> web.StreamResponse:
         return web.Response(body=self._metrics.text(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
@@ -106,7 +114,7 @@ class Scope:
         return web.Response(status=HTTPStatus.NO_CONTENT)
 
     async def _get_events(self, request: web.Request) -> web.StreamResponse:
-        if self._browsers >= _MAX_BROWSERS:
+        if self.browsers >= _MAX_BROWSERS:
             raise web.HTTPServiceUnavailable(text=f"At most {_MAX_BROWSERS} browsers.")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         self._count_browsers(+1)
@@ -142,6 +150,6 @@ class Scope:
                 await asyncio.wait_for(changed.wait(), _STATUS_EVERY_S)
 
     def _count_browsers(self, change: int) -> None:
-        self._browsers += change
+        self.browsers += change
         if self._controls:
-            self._controls.viewers = self._browsers
+            self._controls.viewers = self.browsers

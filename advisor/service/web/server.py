@@ -3,16 +3,17 @@
 import errno
 import ipaddress
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
+from urllib.parse import urlsplit
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
+from advisor.config import PagesConfig
 from advisor.domain.errors import AdvisorError
 from advisor.domain.network import join_url, split_url
-from advisor.domain.settings_file import Table
 
 STATIC = Path(__file__).with_name("static")
 
@@ -23,28 +24,41 @@ _MAX_REQUEST_BYTES = 2**17
 _SHUTDOWN_S = 0.5
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
+    # Otherwise nginx would hold the scope's events back.
+    "X-Accel-Buffering": "no",
 }
-_Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-_Body = TypeVar("_Body", bound=Table)
 
 
 class WebServer:
-    def __init__(self, address: str | None) -> None:
+    def __init__(self, address: str | None, pages: PagesConfig | None = None) -> None:
         """Takes its port at once. Without an address, any free one will do if the usual is taken."""
         self._socket = _listen(address)
         self._host, port, *_ = self._socket.getsockname()
         self._is_on_loopback = ipaddress.ip_address(self._host).is_loopback
         self.url = join_url("http", self._host, port) + "/"
+        self._pages = pages or PagesConfig()
+        # Under this address, people elsewhere reach it.
+        name = socket.gethostname() if ipaddress.ip_address(self._host).is_unspecified else self._host
+        self.public_url = self._pages.url or join_url("http", name, port) + "/"
 
     @asynccontextmanager
     async def running(self, routes: Iterable[web.AbstractRouteDef]) -> AsyncIterator[None]:
         application = web.Application(middlewares=[self._check_host], client_max_size=_MAX_REQUEST_BYTES)
         application.on_response_prepare.append(_add_headers)
-        application.add_routes([*routes, web.static("/static", STATIC)])
+        application.add_routes([*routes, web.static("/static", STATIC, name="static")])
+        if self._pages.password:
+            # Imported here because its cryptography takes a while to load.
+            from advisor.service.web.login import Login
+
+            Login(self._pages, self._pages.password.get_secret_value()).install(application)
+        else:
+            application.middlewares.append(self._allow_changes_only_here)
+            application.add_routes([web.get("/login", _get_no_login)])
         runner = web.AppRunner(application, access_log=None, shutdown_timeout=_SHUTDOWN_S)
         await runner.setup()
         try:
@@ -54,22 +68,35 @@ class WebServer:
             await runner.cleanup()
 
     @web.middleware
-    async def _check_host(self, request: web.Request, handler: _Handler) -> web.StreamResponse:
+    async def _check_host(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         # A page from elsewhere could otherwise reach loopback under a name of its own.
-        if self._is_on_loopback and request.url.host not in (*_LOOPBACK_NAMES, self._host):
-            raise web.HTTPForbidden(text="This server answers only as localhost. See --http.")
+        names = (*_LOOPBACK_NAMES, self._host, urlsplit(self.public_url).hostname)
+        if self._is_on_loopback and request.url.host not in names:
+            raise web.HTTPForbidden(text="This server answers only as localhost. See --http, and pages.url.")
         return await handler(request)
 
+    @web.middleware
+    async def _allow_changes_only_here(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.method not in ("GET", "HEAD") and not self._is_from_this_computer(request):
+            raise web.HTTPForbidden(
+                text="Changing anything needs a password here, and none is set. Set pages.password."
+            )
+        return await handler(request)
 
-async def body_of(request: web.Request, kind: type[_Body]) -> _Body:
-    """Reads a request that changes something, and refuses one that another site may have sent."""
-    # A browser sends this type to another site only if that site agrees, which this server never does.
-    if request.content_type != "application/json":
-        raise web.HTTPUnsupportedMediaType(text="Send application/json.")
-    try:
-        return kind.model_validate_json(await request.read())
-    except ValueError:
-        raise web.HTTPBadRequest(text=f"Expected some of {', '.join(kind.model_fields)}.") from None
+    def _is_from_this_computer(self, request: web.Request) -> bool:
+        """What a reverse proxy passes on comes from loopback too, but shows that it is from elsewhere."""
+        if (
+            not self._is_on_loopback
+            or self._pages.url
+            or any(name in request.headers for name in _PROXY_HEADERS)
+        ):
+            return False
+        origin = urlsplit(request.headers.get("Origin", self.url))
+        return origin.hostname in (*_LOOPBACK_NAMES, self._host)
+
+
+async def _get_no_login(_: web.Request) -> web.StreamResponse:
+    return web.json_response({"logged_in": False})
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

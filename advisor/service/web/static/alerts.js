@@ -6,7 +6,7 @@ export const SIGN = { warning: "■", caution: "●", advisory: "◆" };
 export const alertKey = (alert) => `${alert.alert_id} ${alert.kind}`;
 
 export function byUrgency(alerts) {
-  const sorted = [...alerts].sort((a, b) => RANK[a.level] - RANK[b.level] || a.time_to_conflict_s - b.time_to_conflict_s);
+  const sorted = [...alerts].sort((a, b) => !!a.test - !!b.test || RANK[a.level] - RANK[b.level] || a.time_to_conflict_s - b.time_to_conflict_s);
   const seen = new Set();
   return sorted.filter((alert) => {
     const repeated = seen.has(`${alert.aircraft}`);
@@ -21,3 +21,8 @@ export const levels = (alerts) => new Map([...alerts].reverse().flatMap((a) => a
 /** The text ends with a rounded time, which the countdown shows better. */
 export const situation = (alert) => alert.text.replace(/, (\d+ seconds|close now|now)$/, "");
 export const countdown = (alert) => (alert.time_to_conflict_s > 0 ? `${alert.time_to_conflict_s} s` : "NOW");
+
+export const EMERGENCY_SIGN = "✚";
+export const emergenciesById = (tick) => new Map((tick?.traffic.emergencies ?? []).map((event) => [event.id, event]));
+/** The text ends with where the aircraft was when it began, which the map shows better. */
+export const emergencyWords = (event) => event.text.replace(/, [^,]*$/, "");

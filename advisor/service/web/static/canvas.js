@@ -2,7 +2,7 @@
 
 const style = getComputedStyle(document.documentElement);
 export const COLOUR = Object.fromEntries(
-  ["ground", "rule", "dim", "text", "fan", "advisory", "caution", "warning", "first", "second"].map((name) => [
+  ["ground", "rule", "dim", "text", "fan", "advisory", "caution", "warning", "emergency", "first", "second"].map((name) => [
     name,
     style.getPropertyValue(`--${name}`),
   ]),

@@ -13,8 +13,14 @@ export function setText(node, text) {
   if (node.textContent !== `${text}`) node.textContent = text;
 }
 
-export const postJson = (url, body) =>
-  fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+/** Gives each item its own lasting child of the list, so that the focus stays put while the list changes. */
+export function showItems(list, items, { key, create, update }) {
+  const focused = document.activeElement;
+  d3.select(list).selectChildren().data(items, key).join((enter) => enter.append(create)).each(function (item) {
+    update(this, item);
+  });
+  if (list.contains(focused) && document.activeElement !== focused) focused.focus({ preventScroll: true });
+}
 
 /** Whether a key that is pressed there belongs to what has the focus. */
 export const takesKeys = (target) => target.matches("input:not([type=range], [type=checkbox]), select, textarea");

@@ -3,8 +3,9 @@
 import { byUrgency } from "./alerts.js";
 import { conditionOf } from "./condition.js";
 import { byId, setText, takesKeys } from "./dom.js";
-import { showAircraft, showAlerts, showCondition, showHeader, showSelected } from "./panel.js";
-import { drawPlan, nearestTo } from "./plan.js";
+import { offerMuting, showMutes, suggestMute } from "./mutes.js";
+import { showAircraft, showAlerts, showCondition, showEmergencies, showHeader, showSelected } from "./panel.js";
+import { drawPlan, nameOf, nearestTo } from "./plan.js";
 import { drawProfile } from "./profile.js";
 import { command, showReplay } from "./steering.js";
 import { Viewport, fromField } from "./viewport.js";
@@ -56,6 +57,7 @@ function redraw() {
 /** A tab in the background draws nothing, but its text must not grow old. */
 function showPanels() {
   showAlerts(scene.alerts, { isInView: (alert) => placesOf(alert).every((place) => scene.viewport.holds(place)), onChoose: chooseAlert });
+  showEmergencies(scene.tick?.traffic.emergencies ?? [], { onChoose: choose });
   showAircraft(scene, traffic(), { onChoose: choose });
 }
 
@@ -72,14 +74,16 @@ function connect() {
     Object.assign(scene, { airport, tick: null, alerts: [] });
     setText(byId("icao"), airport.icao);
     byId("history").hidden = !airport.has_history;
+    offerMuting(airport.is_daemon);
     document.title = `${airport.icao} · ADS-B advisor`;
     redraw();
   });
   on("tick", (tick) => {
     Object.assign(scene, { tick, alerts: byUrgency(tick.traffic.active_alerts) });
     showHeader(tick);
+    showMutes(tick.traffic);
     showPanels();
-    voice.announce(scene.alerts, tick.traffic.source);
+    voice.announce(scene.alerts, tick.traffic.source, tick.traffic.emergencies);
     if (sought && findInPicture(sought)) sought = null;
     redraw();
   });
@@ -118,6 +122,7 @@ function tell(text) {
 function choose(id) {
   chosen = id === chosen ? null : id;
   const aircraft = traffic().find((one) => one.id === chosen);
+  if (aircraft) suggestMute([nameOf(aircraft)]);
   if (aircraft && !scene.viewport.holds(placeOf(aircraft))) scene.viewport.show(placeOf(aircraft));
   redraw();
 }
@@ -125,6 +130,7 @@ function choose(id) {
 function chooseAlert(alert) {
   // Choosing it again goes to its other aircraft.
   chosen = alert.aircraft[chosen === alert.aircraft[0] ? 1 : 0];
+  suggestMute(traffic().filter(({ id }) => alert.aircraft.includes(id)).map(nameOf));
   const places = placesOf(alert);
   if (!places.every((place) => scene.viewport.holds(place))) scene.viewport.frame(places, scene.viewport.rangeNm);
   redraw();
@@ -168,5 +174,6 @@ document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   const button = { "+": "in", "=": "in", "-": "out", 0: "home" }[key];
   if (button) byId(button).click();
 });
+document.addEventListener("refused", ({ detail }) => tell(detail));
 setInterval(check, 250);
 connect();

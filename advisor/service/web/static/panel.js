@@ -1,20 +1,11 @@
 // The scope's header, lists and banner.
 
-import { RANK, SIGN, alertKey, countdown, levels, situation } from "./alerts.js";
-import { byId, element, setText } from "./dom.js";
+import { EMERGENCY_SIGN, RANK, SIGN, alertKey, countdown, emergenciesById, emergencyWords, levels, situation } from "./alerts.js";
+import { byId, element, setText, showItems } from "./dom.js";
 import { nameOf } from "./plan.js";
 
 const MOST_ALERTS = 12;
 const SOURCES = { replay: "REPLAY · NOT LIVE TRAFFIC", synthetic: "SYNTHETIC TRAFFIC · NOT REAL AIRCRAFT" };
-
-/** Gives each item its own lasting child of the list, so that the focus stays put while the list changes. */
-function showItems(list, items, { key, create, update }) {
-  const focused = document.activeElement;
-  d3.select(list).selectChildren().data(items, key).join((enter) => enter.append(create)).each(function (item) {
-    update(this, item);
-  });
-  if (list.contains(focused) && document.activeElement !== focused) focused.focus({ preventScroll: true });
-}
 
 export function showHeader({ traffic, clock }) {
   const { weather } = traffic;
@@ -47,17 +38,29 @@ export function showAlerts(alerts, { isInView, onChoose }) {
       const unlisted = alert === shown.at(-1) && alerts.length > shown.length ? `And ${alerts.length - shown.length} more alerts. ` : "";
       item.className = alert.level;
       item.onclick = () => onChoose(alert);
-      setText(title, `${SIGN[alert.level]} ${alert.kind === "runway" ? "RUNWAY " : ""}${alert.level.toUpperCase()}`);
-      setText(timeLeft, countdown(alert));
+      setText(title, `${SIGN[alert.level]} ${alert.test ? "TEST " : ""}${alert.kind === "runway" ? "RUNWAY " : ""}${alert.level.toUpperCase()}`);
+      setText(timeLeft, alert.test ? "" : countdown(alert));
       setText(words, situation(alert));
       setText(item.querySelector("em"), unlisted + (isInView(alert) ? "" : "Outside the view. Choose this to show it."));
     },
   });
 }
 
-export function showAircraft({ airport, alerts, selected }, traffic, { onChoose }) {
+export function showEmergencies(emergencies, { onChoose }) {
+  showItems(byId("emergencies"), emergencies, {
+    key: ({ id }) => id,
+    create: () => element("li", "", element("button", "")),
+    update(item, event) {
+      item.onclick = () => onChoose(event.id);
+      setText(item.firstChild, `${EMERGENCY_SIGN} EMERGENCY · ${emergencyWords(event)}`);
+    },
+  });
+}
+
+export function showAircraft({ airport, alerts, selected, tick }, traffic, { onChoose }) {
   const level = levels(alerts);
-  const rank = (one) => RANK[level.get(one.id)] ?? (one.leg === "ground" ? 4 : 3);
+  const inEmergency = emergenciesById(tick);
+  const rank = (one) => RANK[level.get(one.id)] ?? (inEmergency.has(one.id) ? RANK.advisory : one.leg === "ground" ? 4 : 3);
   const fromField = (one) => Math.hypot(one.lat - airport.centre[0], one.lon - airport.centre[1]);
   showItems(byId("aircraft"), d3.sort(traffic, rank, fromField), {
     key: ({ id }) => id,
@@ -69,7 +72,7 @@ export function showAircraft({ airport, alerts, selected }, traffic, { onChoose 
       row.dataset.id = aircraft.id;
       row.onclick = () => onChoose(aircraft.id);
       nameCell.firstChild.setAttribute("aria-current", aircraft.id === selected);
-      setText(nameCell.firstChild, `${SIGN[level.get(aircraft.id)] ?? ""} ${nameOf(aircraft)}`.trim());
+      setText(nameCell.firstChild, `${SIGN[level.get(aircraft.id)] ?? ""}${inEmergency.has(aircraft.id) ? EMERGENCY_SIGN : ""} ${nameOf(aircraft)}`.trim());
       setText(leg, `${aircraft.leg} ${aircraft.runway ?? ""}`);
       setText(height, aircraft.height_ft === null ? "?" : Math.round(aircraft.height_ft / 50) * 50);
       setText(speed, aircraft.speed_kt ?? "?");

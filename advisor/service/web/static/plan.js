@@ -1,6 +1,6 @@
 // The view from above, north up.
 
-import { countdown, levels } from "./alerts.js";
+import { countdown, emergenciesById, levels } from "./alerts.js";
 import { COLOUR, prepare, stroke, strokeCandidate, write } from "./canvas.js";
 import { fromField } from "./viewport.js";
 
@@ -32,11 +32,13 @@ export function drawPlan(canvas, { airport, viewport, tick, alerts, selected, sh
   if (!tick) return [];
 
   const level = levels(alerts);
+  const inEmergency = emergenciesById(tick);
   const foremost = alerts.slice(0, 3).flatMap((alert) => alert.aircraft);
   const everyone = tick.traffic.aircraft.map((aircraft) => ({
     ...aircraft,
     place: view.at([aircraft.lat, aircraft.lon]),
     level: level.get(aircraft.id),
+    declares: inEmergency.get(aircraft.id),
     colour: colours[aircraft.id] ?? COLOUR[level.get(aircraft.id)] ?? (aircraft.leg === "ground" ? COLOUR.dim : COLOUR.text),
   }));
   const isWithin = ({ place: [x, y] }, margin) => Math.abs(x / width - 0.5) < 0.5 + margin && Math.abs(y / height - 0.5) < 0.5 + margin;
@@ -49,7 +51,7 @@ export function drawPlan(canvas, { airport, viewport, tick, alerts, selected, sh
   }
   const taken = targets.map(({ place: [x, y] }) => [x - em * 0.7, y - em * 0.7, em * 1.4, em * 1.4]);
   taken.push([-99, 0, 99, height], [width, 0, 999, height], [0, -99, width, 99], [0, height, width, 99]);
-  for (const alert of alerts.slice(0, CROWD).reverse()) drawAlert(view, alert, everyone, taken);
+  for (const alert of alerts.filter(({ test }) => !test).slice(0, CROWD).reverse()) drawAlert(view, alert, everyone, taken);
   for (const target of targets) drawSymbol(view, target, target.id === selected);
   const pointers = everyone
     .filter((target) => foremost.includes(target.id) && !isWithin(target, 0))
@@ -161,6 +163,7 @@ function drawSymbol({ pen, em }, target, chosen) {
   pen.save();
   pen.translate(...target.place);
   if (chosen) circle(pen, [0, 0], em * 1.35, COLOUR.fan, em / 12);
+  if (target.declares) for (const radius of [1.55, 1.85]) circle(pen, [0, 0], em * radius, COLOUR.emergency, em / 8);
   if (target.level === "caution") circle(pen, [0, 0], em, COLOUR.caution, em / 6);
   Object.assign(pen, { strokeStyle: COLOUR.warning, lineWidth: em / 6 });
   if (target.level === "warning") pen.strokeRect(-em * 0.95, -em * 0.95, em * 1.9, em * 1.9);
@@ -183,12 +186,13 @@ function drawLabel({ pen, em, width }, target, taken) {
   const trend = target.climb_fpm > 300 ? "↑" : target.climb_fpm < -300 ? "↓" : "";
   const height = target.height_ft === null ? "? ft" : `${Math.round(target.height_ft / 50) * 50} ft${trend}`;
   const lines = [nameOf(target)];
+  if (target.declares) lines.push(`EMERGENCY ${target.declares.squawk ?? ""}`);
   if (target.leg !== "ground") lines.push(full ? `${height}  ${target.speed_kt ?? "?"} kt` : height);
   if (full && !["ground", "transit"].includes(target.leg)) lines.push(`${target.leg} ${target.runway ?? ""}`);
   if (target.age_s > COASTING_S) lines.push(`not heard for ${Math.round(target.age_s)} s`);
   const size = em * (full ? 0.95 : 0.75);
   const wide = Math.max(...lines.map((line) => line.length)) * size * 0.58;
-  const [left, top] = freeCorner(target.place, wide, lines.length * size * 1.15, em, taken);
+  const [left, top] = freeCorner(target.place, wide, lines.length * size * 1.15, em * (target.declares ? 1.6 : 1), taken);
   lines.forEach((line, row) => write(pen, line, left, top + (row + 0.5) * size * 1.15, target.colour, size, { bold: !row }));
 }
 

@@ -1,6 +1,7 @@
 // Saves an encounter's mark and note.
 
-import { byId, postJson, setText } from "./dom.js";
+import { byId, setText } from "./dom.js";
+import { postJson } from "./requests.js";
 
 const NOTE_HAS_CHANGED = 409;
 

@@ -1,6 +1,7 @@
 // The controls of a replay.
 
-import { byId, postJson, setText, takesKeys } from "./dom.js";
+import { byId, setText, takesKeys } from "./dom.js";
+import { postJson } from "./requests.js";
 
 const SPEEDS = [0.5, 1, 2, 5, 10, 30, 100];
 const LONG_STEP_S = 10;
@@ -8,7 +9,11 @@ const LONG_STEP_S = 10;
 let replay = null;
 let dragging = false;
 
-export const command = (body) => postJson("control", body);
+export async function command(body) {
+  const reply = await postJson("control", body);
+  if (!reply.ok) document.dispatchEvent(new CustomEvent("refused", { detail: await reply.text() }));
+}
+
 const isWinding = () => replay.seek !== null || replay.search !== null;
 const isAtTheEnd = () => replay.ended && !isWinding();
 const playOrPause = () => command(isAtTheEnd() ? { seek: 0, paused: false } : { paused: isWinding() || !replay.paused });

@@ -1,6 +1,6 @@
 // Tells of each caution and warning: always to a screen reader, and aloud if the voice is on.
 
-import { RANK, alertKey } from "./alerts.js";
+import { RANK, alertKey, emergencyWords } from "./alerts.js";
 import { byId, setText } from "./dom.js";
 
 const STORED_CHOICE = "adsb-advisor voice";
@@ -13,6 +13,7 @@ export class Voice {
   #urgent = [];
   #source = "live";
   #worstSaid = new Map();
+  #emergenciesSaid = new Set();
 
   constructor() {
     this.#showChoice();
@@ -37,21 +38,26 @@ export class Voice {
   }
 
   /** Each once, and again if it grows worse. */
-  announce(alerts, source) {
+  announce(alerts, source, emergencies = []) {
     const worstSaid = (alert) => this.#worstSaid.get(alertKey(alert)) ?? RANK.advisory;
     this.#source = source;
     this.#urgent = alerts.filter((alert) => RANK[alert.level] < RANK.advisory);
     const news = this.#urgent.filter((alert) => RANK[alert.level] < worstSaid(alert));
     this.#worstSaid = new Map(alerts.map((alert) => [alertKey(alert), Math.min(RANK[alert.level], worstSaid(alert))]));
-    if (!this.#urgent.length) setText(byId("announcer"), "");
-    if (!news.length) return;
-    setText(byId("announcer"), this.#words(news));
-    this.say(this.#words(news));
+    const declared = emergencies.filter((event) => !this.#emergenciesSaid.has(`${event.id} ${event.time}`));
+    this.#emergenciesSaid = new Set(emergencies.map((event) => `${event.id} ${event.time}`));
+    if (!this.#urgent.length && !emergencies.length) setText(byId("announcer"), "");
+    if (!news.length && !declared.length) return;
+    // New words cut off the last, so a test or an emergency must not push a real alert aside.
+    const words = this.#words(news.some(({ test }) => !test) ? news : this.#urgent, declared);
+    setText(byId("announcer"), words);
+    this.say(words);
   }
 
-  #words(alerts) {
+  #words(alerts, emergencies = []) {
     const label = this.#source === "live" ? "" : `${this.#source}. `;
-    return label + alerts.slice(0, MOST_AT_ONCE).map((alert) => `${alert.level}. ${alert.text}.`).join(" ");
+    const ofAlerts = alerts.slice(0, MOST_AT_ONCE).map((alert) => `${alert.test ? "test " : ""}${alert.level}. ${alert.text}.`);
+    return label + [...ofAlerts, ...emergencies.map((event) => `emergency. ${emergencyWords(event)}.`)].join(" ");
   }
 
   #choose(on) {

@@ -1,0 +1,68 @@
+"""`advisor test-alert`, `advisor mute` and `advisor unmute`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from advisor.cli import options
+from advisor.cli.terminal import print_findings
+from advisor.config import settle_config
+from advisor.domain.errors import AdvisorError
+from advisor.domain.settings_file import checked
+
+
+def test_alert(
+    level: Annotated[
+        Literal["advisory", "caution", "warning"], typer.Option(case_sensitive=False)
+    ] = "warning",
+    seconds: Annotated[int, typer.Option(help="How long it stays on; at most 60.")] = 10,
+    airport: options.Airport = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Have the running daemon give a test alert: on its topics and horn, its scope, and every notice rule."""
+    from advisor.service.operator.commands import try_the_chain
+    from advisor.service.operator.made_up_alert import AlertRequest
+
+    config = settle_config(config_file, airport=airport)
+    request = checked({"level": level, "seconds": seconds}, AlertRequest, origin="test-alert")
+    typer.echo(f"Asking for a test {level} of {seconds} s.", err=True)
+    print_findings(try_the_chain(config, request))
+
+
+def mute(
+    aircraft: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="Registrations, callsigns or addresses.")
+    ],
+    minutes: Annotated[float, typer.Option(help="At most 720.")] = 30,
+    reason: Annotated[str, typer.Option(help="It is shown on the scope, and recorded.")] = "",
+    airport: options.Airport = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Mute one aircraft with all others, or several with each other. The backstop still warns."""
+    from advisor.service.operator import commands
+    from advisor.service.operator.mutes import MuteRequest
+
+    config = settle_config(config_file, airport=airport)
+    request = checked(
+        {"aircraft": aircraft, "minutes": minutes, "reason": reason}, MuteRequest, origin="mute"
+    )
+    typer.echo(f"Muted {commands.mute(config, request)['text']}, for {minutes:g} min.")
+
+
+def unmute(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Names as they were muted.", show_default="all"),
+    ] = None,
+    airport: options.Airport = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """End mutes before their time."""
+    from advisor.service.operator import commands
+    from advisor.service.operator.mutes import UnmuteRequest
+
+    config = settle_config(config_file, airport=airport)
+    lifted = commands.unmute(config, checked({"names": names or []}, UnmuteRequest, origin="unmute"))
+    if names and not lifted:
+        raise AdvisorError("no such mute is on; a standing exception is ended in the configuration")
+    typer.echo("\n".join(f"Unmuted {entry['text']}." for entry in lifted) or "No mute was on.")

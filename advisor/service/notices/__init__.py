@@ -1,0 +1,1 @@
+"""Tells people of alerts, emergencies and outages, by any service that Apprise reaches."""

@@ -1,0 +1,1 @@
+"""What an operator asks of the running daemon: mutes, and a test alert."""
