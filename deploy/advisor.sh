@@ -17,4 +17,5 @@ fi
 export ADVISOR_CONFIG=/etc/adsb-advisor/advisor.toml
 export ADVISOR_STORAGE_FOLDER="${ADVISOR_STORAGE_FOLDER:-/var/lib/adsb-advisor}"
 export NUMBA_CACHE_DIR=/var/cache/adsb-advisor HOME=/var/cache/adsb-advisor
+export PYTHONPYCACHEPREFIX=/var/cache/adsb-advisor/python
 exec setpriv --reuid advisor --regid advisor --init-groups /opt/adsb-advisor/.venv/bin/advisor "$@"

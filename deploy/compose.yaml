@@ -45,6 +45,7 @@ services:
       ADVISOR_MQTT_URL: mqtt://mosquitto:1883
       ADVISOR_MQTT_USERNAME: advisor
       ADVISOR_MQTT_PASSWORD: ${MQTT_PASSWORD}
+      ADVISOR_PAGES_PASSWORD: ${PAGES_PASSWORD:-}
     volumes: ["data:/data", "cache:/cache"]
     read_only: true
     tmpfs: [/tmp]

@@ -70,11 +70,12 @@ def print_daemon(stack):
     options = "--feed", receiver.url, "--mqtt", mosquitto.url, "--http", free_port()
     daemon = stack.enter_context(running([*ADVISOR, "run", *options]))
     receiver.play(head_on(range(10, 70)))
-    wait_for(
-        lambda: hook.notices and any(one["payload"]["level"] == "warning" for one in heard), "the notice"
+    wait_for(lambda: any(one["payload"]["level"] == "warning" for one in list(heard)), "the warning")
+    warned_s = time.time()
+    wait_for(lambda: hook.notices, "the notice")
+    print(
+        f"from the warning on MQTT to its notice, to within 0.05 s: {hook.notices[0]['at'] - warned_s:.2f} s"
     )
-    warning = next(one["payload"] for one in heard if one["payload"]["level"] == "warning")
-    print(f"from the warning's second to its notice: {hook.notices[0]['at'] - warning['time']:.2f} s")
     time.sleep(15)
     peak_kib = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[1]
     print(f"the daemon's memory: {int(peak_kib) * 1024 / 1e6:.0f} MB")
