@@ -60,6 +60,12 @@ def _pages_url(url: str) -> str:
     return url.rstrip("/") + "/"
 
 
+def _long_enough(password: SecretStr) -> SecretStr:
+    if len(password) < _SHORTEST_PASSWORD:
+        raise ValueError(f"must have at least {_SHORTEST_PASSWORD} characters")
+    return password
+
+
 def _rules_from_urls(value: object) -> object:
     """A variable of the environment gives only the rules' URLs, with spaces between them."""
     if isinstance(value, dict):
@@ -148,7 +154,7 @@ class StorageConfig(Table):
 
 
 class PagesConfig(Table):
-    password: Annotated[SecretStr, Field(min_length=_SHORTEST_PASSWORD)] | None = None
+    password: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     # Anyone may look, and only a change needs the password.
     public: bool = False
     # Where people reach the pages, such as a reverse proxy's address. Notices link to it.

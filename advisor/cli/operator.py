@@ -15,7 +15,7 @@ def test_alert(
     level: Annotated[
         Literal["advisory", "caution", "warning"], typer.Option(case_sensitive=False)
     ] = "warning",
-    seconds: Annotated[int, typer.Option(help="How long it stays on; at most 60.")] = 10,
+    seconds: Annotated[int, typer.Option(min=1, max=60, help="How long it stays on.")] = 10,
     airport: options.Airport = None,
     config_file: options.ConfigFile = None,
 ) -> None:
@@ -33,15 +33,18 @@ def mute(
     aircraft: Annotated[
         list[str], typer.Argument(metavar="NAME...", help="Registrations, callsigns or addresses.")
     ],
-    minutes: Annotated[float, typer.Option(help="At most 720.")] = 30,
+    minutes: Annotated[float, typer.Option(min=0, max=720, help="How long it lasts.")] = 30,
     reason: Annotated[str, typer.Option(help="It is shown on the scope, and recorded.")] = "",
     airport: options.Airport = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Mute one aircraft with all others, or several with each other. The backstop still warns."""
     from advisor.service.operator import commands
-    from advisor.service.operator.mutes import MuteRequest
+    from advisor.service.operator.mutes import LONGEST_MINUTES, MuteRequest
 
+    for name in aircraft[1:]:
+        if name.isdecimal() and len(name) <= len(str(LONGEST_MINUTES)):
+            raise typer.BadParameter(f"for a time give --minutes {name}, and for an aircraft N{name}")
     config = settle_config(config_file, airport=airport)
     request = checked(
         {"aircraft": aircraft, "minutes": minutes, "reason": reason}, MuteRequest, origin="mute"

@@ -29,6 +29,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(data.decode("utf-8-sig"))
     except OSError as error:
         raise AdvisorError(f"{path}: {error.strerror}") from error
+    except tomllib.TOMLDecodeError as error:
+        hint = "text and times need quotes, true and false are in lower case, and a [table] comes only once"
+        raise AdvisorError(f"{path}: not valid TOML: {error}; {hint}") from error
     except (ValueError, RecursionError) as error:
         raise AdvisorError(f"{path}: not valid UTF-8 TOML ({error})") from error
 
@@ -51,12 +54,25 @@ def _cause(error: ValidationError, table: type[Table]) -> str:
     unknown = [problem for problem in problems if problem["type"] == "extra_forbidden"]
     first = (unknown or problems)[0]
     key = ".".join(map(str, first["loc"]))
+    # Pydantic counts from 0, and people from 1.
+    which = [
+        f" (in [[{'.'.join(map(str, first['loc'][:place]))}]] number {part + 1})"
+        for place, part in enumerate(first["loc"][:-1])
+        if isinstance(part, int)
+    ]
     if unknown:
-        similar = difflib.get_close_matches(str(first["loc"][-1]).lower(), _keys(table), n=1)
-        hint = f"; did you mean {similar[0]!r}?" if similar else ""
-        return f"unknown key {key!r}{hint}"
+        return f"unknown key {key!r}{_hint(str(first['loc'][-1]), table)}{''.join(which)}"
     message = first["msg"].removeprefix("Value error, ")
-    return f"{key}: {message}" if key else message
+    return f"{key}: {message}{''.join(which)}" if key else message
+
+
+def _hint(key: str, table: type[Table]) -> str:
+    if key in table.model_fields:
+        return "; it belongs above all tables"
+    if key in _keys(table):
+        return "; it belongs in another table"
+    similar = difflib.get_close_matches(key.lower(), _keys(table), n=1)
+    return f"; did you mean {similar[0]!r}?" if similar else ""
 
 
 def _keys(table: type[Table]) -> set[str]:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from advisor.history.lock import LOCK
 from advisor.history.opening import existing_database
 
 _DATABASE_NAME = "advisor.db"
+_OWNER_ONLY = 0o700
 # SQLite keeps files with these endings beside a database. What they hold goes into the copy itself.
 _COMPANION_ENDINGS = ("-wal", "-shm", "-journal")
 
@@ -41,6 +43,9 @@ def back_up(config: Config, target: Path) -> str | None:
         if database:
             _copy_database(database, staged)
         if is_new:
+            # A copy is no more open to other users than the data is. Some file systems have no modes.
+            with suppress(PermissionError):
+                staged.chmod(stat.S_IMODE(data.stat().st_mode) if data.is_dir() else _OWNER_ONLY)
             staged.rename(target)
         else:
             for entry in staged.iterdir():

@@ -12,7 +12,7 @@ from advisor.history.operations.sequence import missed_between, movements_of
 from advisor.history.operations.track import TrackBuilder
 
 # All of these are judgements. An aircraft that has not been heard for this long begins another flight.
-_ABSENCE_S = 600
+ABSENCE_S = 600
 _SAVE_EVERY_S = 60
 # A search by time looks this far back for the beginning of a flight. A parked aircraft may be heard for days.
 LONGEST_FLIGHT_S = 30 * DAY_S
@@ -115,7 +115,7 @@ class FlightLog:
     def _rows_due(self, time_s: int) -> list[Row]:
         due = []
         for id, flight in list(self._flights.items()):
-            is_over = not 0 <= time_s - flight.row["last_time"] < _ABSENCE_S
+            is_over = not 0 <= time_s - flight.row["last_time"] < ABSENCE_S
             if flight.has_changed and (is_over or self._gives_unfinished):
                 due.append(self._row_of(flight))
             if is_over:
@@ -126,7 +126,7 @@ class FlightLog:
             id: last for id, last in self._last_movements.items() if 0 <= time_s - last.time_s < _REMEMBERED_S
         }
         self._first_reports = {
-            id: track for id, track in self._first_reports.items() if 0 <= time_s - track.last_s < _ABSENCE_S
+            id: track for id, track in self._first_reports.items() if 0 <= time_s - track.last_s < ABSENCE_S
         }
         return due
 

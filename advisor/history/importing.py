@@ -1,5 +1,6 @@
 """Fills the history from recordings. This is the work of `advisor import`."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from advisor.history.encounters.archive import add_encounters
 from advisor.history.encounters.finder import Encounter, EncounterFinder
 from advisor.history.encounters.rows import RowMaker
 from advisor.history.event_log import event_row
-from advisor.history.flight_log import LONGEST_FLIGHT_S, FlightLog
+from advisor.history.flight_log import ABSENCE_S, LONGEST_FLIGHT_S, FlightLog
 from advisor.history.former_codes import move_rows
 from advisor.history.listening import ListeningLog
 from advisor.history.tables import EVENTS, FLIGHTS, LISTENING
@@ -149,7 +150,9 @@ def _add_flight(connection: sa.Connection, flight: Row) -> bool:
     for first_s, last_s, lacks_movements in connection.execute(query).all():
         is_covered = first_s > flight["time"] - _SLACK_S and last_s < flight["last_time"] + _SLACK_S
         is_partial = first_s > flight["time"] + _SLACK_S or last_s < flight["last_time"] - _SLACK_S
-        if not (is_covered and (is_partial or lacks_movements)):
+        # A running daemon may yet write that row again.
+        may_go_on = last_s > time.time() - ABSENCE_S
+        if may_go_on or not (is_covered and (is_partial or lacks_movements)):
             return False
     connection.execute(FLIGHTS.delete().where(overlaps))
     connection.execute(FLIGHTS.insert(), flight)

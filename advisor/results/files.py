@@ -28,7 +28,7 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
     for path in named:
         refuse_to_overwrite(path, inputs)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise AdvisorError(f"{path}: cannot write a file there")
+            raise AdvisorError(f"{path}: cannot write a file there as this user")
 
 
 def suffix_of(out: Path) -> str:

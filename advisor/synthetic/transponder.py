@@ -125,7 +125,9 @@ def identity_fields(callsign: str, category: str = "A1") -> Fields:
 
 def status_fields(squawk: str, emergency: Emergency) -> Fields:
     digits = dict(zip("ABCD", map(int, squawk), strict=True))
-    code = [(bool(digits.get(letter, 0) & int(value)), 1) for letter, value in _SQUAWK_BITS.split()]
+    code = [
+        (bool(digits.get(letter, 0) & int(value)), 1) for letter, value in map(tuple, _SQUAWK_BITS.split())
+    ]
     return [(_STATUS_TYPE, 5), (1, 3), (get_args(Emergency).index(emergency), 3), *code, (0, 32)]
 
 

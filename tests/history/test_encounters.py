@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,7 @@ from advisor.history.selection import Selection
 from advisor.history.store import Store
 from advisor.history.tables import METADATA
 from advisor.service.payloads.builder import PayloadBuilder
-from tests.flights import T0, Wrong, head_on, merged, steps_of, straight, write_tracks
+from tests.flights import T0, Wrong, head_on, merged, shifted, steps_of, straight, write_tracks
 from tests.servers import advisor
 
 DAY_S = 86_400
@@ -240,3 +241,9 @@ def test_the_commands_fill_the_database_of_0_3_0_from_its_recordings(url, tmp_pa
     assert (len(listed("alerts")), [flight["movements"] for flight in listed("flights")]) == (1, [[], []])
     assert advisor("export", row["id"], *here, "--out", tmp_path / "sent.html").returncode == 0
     assert "N1 and N2 at KCVH, 2023-11-14 18:14" in (tmp_path / "sent.html").read_text()
+
+
+def test_an_import_leaves_a_flight_that_a_daemon_may_still_be_following(imported):
+    a_minute_ago_s = int(time.time()) - 60 - T0
+    assert imported(shifted(head_on(range(30)), a_minute_ago_s)).new_flights == 2
+    assert imported(shifted(head_on(range(-100, 60)), a_minute_ago_s)).new_flights == 0

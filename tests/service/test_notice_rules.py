@@ -163,6 +163,8 @@ def test_quiet_hours_are_read_as_people_write_them(written):
     ("rule", "words"),
     [
         ('[[notify]]\nurl = "nosuch://s3cret"', "notify rule 1: Apprise cannot use its url"),
+        ('[[notify]]\nurl = "json://s3cret@x"\nhttp = "off"', "above all tables .*number 1"),
+        ('[pages]\npassword = "s3cret"', "at least 8 characters"),
         ('[notify]\nurl = "json://s3cret@x"', "two brackets"),
         ('[[notify]]\nurl = "json://s3cret@x"\nquiet_hours = "25-6"', "a time of day"),
         ('[[notify]]\nurl = "json://s3cret@x"\nemergency = true', "did you mean 'emergencies'"),

@@ -143,6 +143,7 @@ def test_a_mute_shows_silences_expires_and_is_recorded(watched, said, receiver, 
     page, daemon = watched(viewport=PHONE_UPRIGHT)
     expect(page.locator("#mutes li span")).to_have_text(["MUTED TOW with GLIDER* · standing"])
     page.click("#muting summary")
+    expect(page.locator("#mute-form button")).to_be_in_viewport()
     page.fill("[name=aircraft]", "n1, n2")
     page.fill("[name=reason]", MARKUP)
     assert not is_too_wide(page) and small_controls(page) == []
@@ -159,6 +160,7 @@ def test_a_mute_shows_silences_expires_and_is_recorded(watched, said, receiver, 
     expect(page.locator("#mutes li")).to_have_count(1)
     until = [one["mutes"][1]["until"] for one in said("traffic") if len(one["mutes"]) == 2][-1]
     assert said("alerts")[0]["time"] >= until
+    assert "--minutes 45" in advisor("mute", "N1", 45).stderr
     assert "no such mute" in advisor("unmute", "TOW").stderr
     stop(daemon)
 

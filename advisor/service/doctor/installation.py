@@ -128,5 +128,8 @@ def _examine_database(setup: Setup) -> Finding:
     if not database:
         return Finding("ok", "there is no database yet")
     move_rows(database, setup.airport)
-    with database.transaction():
+    with database.transaction() as connection:
+        verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() if database.file else "ok"
+        if verdict != "ok":
+            return Finding("FAIL", f"the database {database} is damaged ({verdict}); restore a backup")
         return Finding("ok", f"the database {database} opens")

@@ -53,7 +53,8 @@ class Courier:
         asset = apprise.AppriseAsset(app_id="adsb-advisor", async_mode=False, service_timeout=0)
         service = apprise.Apprise.instantiate(url.strip(), asset=asset)
         if service is None:
-            raise AdvisorError(f"notify rule {number}: Apprise cannot use its url; see docs/notices.md")
+            hint = "a webhook's begins with json:// or jsons://, and docs/notices.md leads to the others"
+            raise AdvisorError(f"notify rule {number}: Apprise cannot use its url; {hint}")
         if "rto=" not in url:
             service.socket_read_timeout = _ANSWER_S
         self._apprise = apprise.Apprise(service, asset=asset)
@@ -141,7 +142,11 @@ class Courier:
         if result:
             return None
         status = _HTTP_STATUS.search(" ".join(entry.message for entry in result.logs()))
-        return f"it answers with status {status[1]}" if status else "it cannot be reached, or refuses them"
+        return (
+            f"it answers with status {status[1]}"
+            if status
+            else "it is out of reach, too slow, or refuses them"
+        )
 
 
 def _without_mentions(text: str) -> str:

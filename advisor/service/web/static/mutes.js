@@ -31,6 +31,7 @@ export function showMutes({ time, mutes }) {
 /** Offers the names of what the viewer has chosen. */
 export const suggestMute = (names) => document.activeElement !== form.elements.aircraft && (form.elements.aircraft.value = names.join(" "));
 
+byId("muting").ontoggle = ({ target }) => target.open && form.scrollIntoView({ block: "nearest" });
 form.onsubmit = async (event) => {
   event.preventDefault();
   const { aircraft, minutes, reason } = Object.fromEntries(new FormData(form));
