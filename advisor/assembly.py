@@ -43,6 +43,7 @@ class Setup:
     # A Python caller's own objects, or classes that take the airport. They come before the settings.
     own_forecaster: object = None
     own_risk: object = None
+    own_airport: Airport | None = None
     # The untuned sampler, as a baseline.
     plain: bool = False
     # Of the sampler's starting noise.
@@ -68,7 +69,7 @@ class Setup:
 
     @cached_property
     def airport(self) -> Airport:
-        return self.config.load_airport()
+        return self.own_airport or self.config.load_airport()
 
     @property
     def forecaster(self) -> Forecaster:

@@ -22,21 +22,16 @@ from advisor.lab.datasets.episode import Episode
 from advisor.lab.datasets.reception import Reception, degraded
 from advisor.surveillance.observer import Observer
 from advisor.synthetic.fact.generator import Generator
-from advisor.synthetic.fact.itineraries import usual_mix
 from advisor.synthetic.fact.model import FactModel
-from advisor.synthetic.fact.pieces import End
 from advisor.synthetic.faults import RECEPTIONS
-from advisor.synthetic.flights import SyntheticFlight
-from advisor.synthetic.paths import to_airport_frame
-from advisor.synthetic.traffic import Traffic
+from advisor.synthetic.scenarios.flying import fly_scenario
+from advisor.synthetic.scenarios.scenario import Scenario
 
 THINNED = Reception(every_s=3, scatter_m=15)
 LOWEST_HEARD_M = 100
 LEAST_ON_RUNWAY = 20
-# FACT flies some transits this low, even along the runway. Their plan does not say what they did.
-LOW_TRANSIT_M = 150
-FLIGHTS_A_DAY = 170
-DAY_START_S = 1_750_000_000
+DAY_MIN = 720
+FLIGHTS_PER_HOUR = 14
 
 
 def movements_in(messages):
@@ -80,55 +75,33 @@ def measure_trajair(paths, split):
         print(f"TrajAir's {name}: {whole} as recorded, {counted} thinned ({counted / whole - 1:+.1%})")
 
 
-def kind_of(movement):
-    """FACT is asked to fly on over the runway, and not whether to touch it."""
-    return movement.kind if movement.operations == 1 else "flown on"
-
-
-def planned_movements(itinerary):
-    """Gives the kind and the runway of each movement that FACT was asked to fly."""
-    kinds = ["takeoffs"] if itinerary[0].ends.first == End.GROUND else []
-    kinds += [{End.GROUND: "landings", End.THROUGH: "flown on"}.get(piece.ends.last) for piece in itinerary]
-    return [(kind, KBTP.ends[itinerary[0].runway].name) for kind in kinds if kind]
-
-
-def synthetic_day(generator, seed):
-    rng = np.random.default_rng(seed)
-    itineraries = usual_mix(generator.routes, rng, FLIGHTS_A_DAY, None)
-    paths_m = generator.fly(itineraries, rng)
-    flights = [
-        SyntheticFlight(
-            number,
-            DAY_START_S + int(rng.uniform(0, 12 * 3600)),
-            to_airport_frame(path_m, KBTP, plan[0].runway),
-        )
-        for number, (plan, path_m) in enumerate(zip(itineraries, paths_m, strict=True), 1)
-    ]
-    return Traffic(KBTP, flights, RECEPTIONS["poor"], seed), itineraries
+def kind_of(kind):
+    """Poor reception seldom shows whether an aircraft that flies on has touched."""
+    return kind if kind in ("takeoffs", "landings") else "flown on"
 
 
 def measure_synthetic(seeds):
     generator = Generator(FactModel.load(bundled.GENERATOR), torch.device("cpu"))
-    tally = Counter()
+    day = Scenario(duration_min=DAY_MIN, flights_per_hour=FLIGHTS_PER_HOUR, transponder=RECEPTIONS["poor"])
+    flown = Counter()
+    counted = Counter()
     for seed in seeds:
-        traffic, itineraries = synthetic_day(generator, seed)
-        counted = movements_in(traffic.frames())
-        unplanned = set()
-        for flight, itinerary in zip(traffic.flights, itineraries, strict=True):
-            planned = planned_movements(itinerary)
-            if not planned and flight.path_m[:, 2].min() < LOW_TRANSIT_M:
-                unplanned.add(flight.id)
-            own = [(kind_of(movement), movement.runway) for id, movement in counted if id == flight.id]
-            tally["flown"] += sum(2 if kind == "flown on" else 1 for kind, _ in planned)
-            tally["movements"] += len(planned)
-            tally["right"] += (Counter(planned) & Counter(own)).total()
-        tally["counted"] += sum(movement.operations for id, movement in counted if id not in unplanned)
-        tally["unplanned"] += sum(movement.operations for id, movement in counted if id in unplanned)
+        traffic, _ = fly_scenario(day, generator, KBTP, seed)
+        flown.update(
+            (seed, one.id, kind_of(use.kind), one.runway) for one in traffic.flights for use in one.uses
+        )
+        counted.update(
+            (seed, id, kind_of(one.kind), one.runway) for id, one in movements_in(traffic.frames())
+        )
+    flown_operations, counted_operations = (
+        sum(2 if kind == "flown on" else 1 for _, _, kind, _ in movements.elements())
+        for movements in (flown, counted)
+    )
     print(
-        f"synthetic, poor reception: {tally['counted']} operations counted of {tally['flown']} flown "
-        f"({tally['counted'] / tally['flown'] - 1:+.1%}); {tally['right'] / tally['movements']:.1%} of "
-        f"{tally['movements']} movements have the right kind and runway; "
-        f"{tally['unplanned']} more on low transits"
+        f"synthetic, poor reception: {counted_operations} operations counted of {flown_operations} flown "
+        f"({counted_operations / flown_operations - 1:+.1%}); "
+        f"{(flown & counted).total() / flown.total():.1%} of {flown.total()} movements "
+        "have the right kind and runway"
     )
 
 

@@ -20,7 +20,7 @@ from advisor.history.tables import CLIPS, ENCOUNTERS, FLIGHTS, LISTENING
 from tests.browser import Browser, canvas_of
 from tests.servers import ADVISOR, HOST, advisor, free_port, is_listening, running, wait_for
 
-SCENARIO = "duration_min = 720\nflights_per_hour = 14\nstart = 2025-06-01T12:00:00Z\n"
+SCENARIO = "duration_min = 720\nflights_per_hour = 14\ngive_way = false\nstart = 2025-06-01T12:00:00Z\n"
 DAYS = 365
 TRIES = 15
 

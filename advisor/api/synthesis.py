@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from advisor.api.arguments import PathLike, setup_from
 from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import checked, read_table
-from advisor.feeds.table_frame import frame_of
+from advisor.feeds.table_frame import frame_of_batches
+from advisor.results.files import check_name, check_outputs, write_json
 from advisor.synthetic.faults import RECEPTIONS, Reception
 from advisor.synthetic.scenarios.scenario import MAX_FLIGHTS, Scenario
 
@@ -27,6 +28,8 @@ def synthesize(
     scenario: PathLike | Mapping[str, Any] | None = None,
     runway: str | int | None = None,
     reception: Reception | None = None,
+    independent: bool = False,
+    truth: PathLike | None = None,
     airport: PathLike | None = None,
     model: PathLike | None = None,
     device: str | None = None,
@@ -40,8 +43,10 @@ def synthesize(
         flights: How many flights of the recorded mix to make, at 30 an hour. The default is 100.
         seed: The same seed gives the same traffic on the same machine.
         scenario: What to fly in place of `flights`, as a scenario's TOML file or a dict with the same keys.
-        runway: The runway end that all flights use, such as "26".
+        runway: The runway end that all flights use, such as "26", or several, as in "26L,26R".
         reception: "clean", "typical" or "poor". The default is the scenario's faults, or none.
+        independent: No flight gives way to another.
+        truth: A JSON file to write each movement and each encounter to.
         airport: An ICAO code or an airport's TOML file.
         model: A folder of FACT's weights from `advisor train --fact`, which the command calls --generator.
         device: "auto", "cpu" or "cuda".
@@ -51,16 +56,24 @@ def synthesize(
     if reception is not None and reception not in RECEPTIONS:
         raise AdvisorError(f"reception: {reception!r} is not one of {', '.join(RECEPTIONS)}")
     runway_name = None if runway is None else str(runway)
-    wanted = _scenario_of(flights, scenario).overridden(runway=runway_name, reception=reception)
+    wanted = _scenario_of(flights, scenario).overridden(
+        runway=runway_name, reception=reception, independent=independent
+    )
+    truth_file = None if truth is None else Path(truth).expanduser()
+    check_name(truth_file, ".json")
+    check_outputs([], truth_file)
     setup = setup_from(airport=airport, device=device, config=config)
 
     # Imported here because torch takes seconds to load.
     from advisor.synthetic.fact.generator import load_generator
     from advisor.synthetic.scenarios.flying import fly_scenario
+    from advisor.synthetic.truth import truth_of
 
     generator = load_generator(setup, None if model is None else Path(model).expanduser())
     flown = fly_scenario(wanted, generator, setup.airport, seed)
-    return frame_of(flown.traffic.reports(), source="synthetic")
+    if truth_file:
+        write_json(truth_file, truth_of(flown, setup.config.alerts))
+    return frame_of_batches(flown.traffic.fixes().batches(), source="synthetic")
 
 
 def _scenario_of(flights: int | None, scenario: PathLike | Mapping[str, Any] | None) -> Scenario:

@@ -39,6 +39,12 @@ def stress(
             min=0, max=MAX_TRACKS, show_default="5, 20, 70, 200", help="A crowd; 0 for none. Repeatable."
         ),
     ] = None,
+    day_hours: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=744, show_default="12", help="A day of flights that give way, under each reception."
+        ),
+    ] = None,
     runs: Annotated[int, typer.Option(min=1, max=10_000, help="Of each scenario.")] = 8,
     search: Annotated[int, typer.Option(min=0, max=100_000, help="Runs spent on varying the worst.")] = 30,
     seed: options.Seed = 0,
@@ -82,6 +88,7 @@ def stress(
         search_runs=search,
         reception=reception,
         seed=seed,
+        day_hours=day_hours,
     )
     thresholds = Thresholds(
         max_missed_share=max_missed,

@@ -14,7 +14,7 @@ from advisor.cli.terminal import progress
 from advisor.config import settle_config
 from advisor.domain.settings_file import read_table
 from advisor.feeds.recording import ReadOptions, Recording
-from advisor.results.files import check_outputs
+from advisor.results.files import check_name, check_outputs, write_json
 from advisor.synthetic.faults import Reception
 from advisor.synthetic.output import choose_file_format, plot_traffic, write_traffic
 from advisor.synthetic.scenarios.scenario import MAX_FLIGHTS, Scenario
@@ -44,7 +44,13 @@ def synth(
         int | None, typer.Option(min=0, max=65_535, metavar="PORT", help="Send it live on 127.0.0.1.")
     ] = None,
     format: Annotated[Format | None, typer.Option(show_default="by --out's name; beast for --serve")] = None,
-    runway: Annotated[str | None, typer.Option(metavar="END", show_default="as often as recorded")] = None,
+    runway: Annotated[str | None, typer.Option(metavar="END[,END]", show_default="all, as recorded")] = None,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="No flight gives way to another.")
+    ] = False,
+    truth: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="Also write each movement and each encounter.")
+    ] = None,
     reception: Annotated[Reception | None, typer.Option(show_default="the scenario's, or clean")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the flights.")] = None,
     real: Annotated[
@@ -58,22 +64,27 @@ def synth(
     """Generate synthetic traffic with FACT. The same seed gives the same traffic."""
     if (scenario_file is None) == (flights is None):
         raise typer.BadParameter("give either --flights N or a scenario file")
-    _check_destinations(out=out, port=serve, format=format, plot=plot, real=real)
+    _check_destinations(out=out or truth, port=serve, format=format, plot=plot, real=real)
     setup = Setup(settle_config(config_file, airport=airport, device=device))
     field = setup.airport
     real_recording = Recording(real, ReadOptions()) if real else None
     scenario = read_table(scenario_file, Scenario) if scenario_file else Scenario.of_usual_mix(flights or 0)
-    scenario = scenario.overridden(runway=runway, reception=reception)
+    scenario = scenario.overridden(runway=runway, reception=reception, independent=independent)
     file_format = choose_file_format(out, format, serving=serve is not None) if out else "csv"
     inputs = [path for path in (scenario_file, real) if path]
-    check_outputs(inputs, None if str(out) == "-" else out, plot)
+    check_outputs(inputs, None if str(out) == "-" else out, plot, truth)
+    check_name(truth, ".json")
 
     # Imported here because torch takes seconds to load.
     from advisor.synthetic.fact.generator import load_generator
     from advisor.synthetic.scenarios.flying import fly_scenario
+    from advisor.synthetic.truth import truth_of
 
     with progress() as show:
-        traffic, encounters = fly_scenario(scenario, load_generator(setup, generator, show), field, seed)
+        flown = fly_scenario(scenario, load_generator(setup, generator, show), field, seed)
+        traffic, encounters = flown
+        if truth:
+            write_json(truth, truth_of(flown, setup.config.alerts))
         if out:
             write_traffic(traffic, out, file_format, show)
         if plot:
@@ -90,7 +101,7 @@ def _check_destinations(
     *, out: Path | None, port: int | None, format: Format | None, plot: Path | None, real: Path | None
 ) -> None:
     if not out and not plot and port is None:
-        raise typer.BadParameter("give --out, --serve or --plot")
+        raise typer.BadParameter("give --out, --serve, --plot or --truth")
     if real and not plot:
         raise typer.BadParameter("--real needs --plot")
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:

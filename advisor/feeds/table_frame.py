@@ -2,42 +2,45 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Message, Report, Source
 from advisor.feeds import table
 from advisor.feeds.file_time import Lack
-from advisor.feeds.track_csv import TIME_LACKS, TRACKS, TrackRow, track_row
+from advisor.feeds.track_csv import (
+    COLUMNS,
+    ROWS_AT_A_TIME,
+    TIME_LACKS,
+    TRACKS,
+    Batch,
+    in_batches,
+    track_columns,
+)
 
 if TYPE_CHECKING:
     import pandas
 
 _NAME = "the table of tracks"
-_TEXT_COLUMNS = ("id", "callsign", "source", "category", "squawk", "emergency", "source_kind")
-# A judgement. Rows take far more memory as Python objects than in a DataFrame, so few are held that way.
-_ROWS_AT_A_TIME = 50_000
 
 
 def frame_of(
     reports: Iterable[Report], source: Source = "replay", time_lacks: Lack | None = None
 ) -> "pandas.DataFrame":
     """Gives the rows that track CSV would have. Ids are text, and a value that is unknown is NaN."""
+    return frame_of_batches(in_batches(reports), source, time_lacks)
+
+
+def frame_of_batches(
+    batches: Iterable[Batch], source: Source, time_lacks: Lack | None = None
+) -> "pandas.DataFrame":
     # Imported here because pandas takes a while to load.
     import pandas
 
-    numbers = [name for name in TrackRow._fields if name not in (*_TEXT_COLUMNS, "on_ground")]
-    types = dict.fromkeys(numbers, "float64") | {"on_ground": "bool"}
-    rows = (track_row(report, source) for report in reports)
-    parts = []
-    while True:
-        part = pandas.DataFrame(list(islice(rows, _ROWS_AT_A_TIME)), columns=TrackRow._fields)
-        parts.append(part.astype(types))
-        if len(part) < _ROWS_AT_A_TIME:
-            break
-    frame = pandas.concat(parts, ignore_index=True)
-    for name in _TEXT_COLUMNS:
+    parts = [pandas.DataFrame(track_columns(batch, source)) for batch in batches]
+    frame = pandas.concat(parts or [pandas.DataFrame(track_columns({"id": []}, source))], ignore_index=True)
+    frame["on_ground"] = frame["on_ground"].astype(bool)
+    for name in (name for name, column in COLUMNS.items() if column.decimals is None):
         # Before version 3, pandas would spell a missing value out as text.
         frame[name] = frame[name].astype("str").where(frame[name].notna())
     if time_lacks:
@@ -64,10 +67,10 @@ def reports_of(frame: "pandas.DataFrame") -> Iterable[Message]:
 
 
 def _rows(frame: "pandas.DataFrame", names: list[str]) -> Iterator[table.Row]:
-    used = {name: position for position, name in enumerate(names) if name in TrackRow._fields}
+    used = {name: position for position, name in enumerate(names) if name in COLUMNS}
     used_names = list(used)
-    for first in range(0, len(frame), _ROWS_AT_A_TIME):
-        part = frame.iloc[first : first + _ROWS_AT_A_TIME]
+    for first in range(0, len(frame), ROWS_AT_A_TIME):
+        part = frame.iloc[first : first + ROWS_AT_A_TIME]
         columns = [_cells(part.iloc[:, position]) for position in used.values()]
         for cells in zip(*columns, strict=True):
             yield table.named_row(used_names, cells)

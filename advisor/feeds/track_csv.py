@@ -1,9 +1,15 @@
 """Reads and writes track CSV: `time,id,lat,lon,alt_ft`, and optionally what else an aircraft says."""
 
-import codecs
 import csv
-from collections.abc import Iterable
-from typing import IO, NamedTuple, get_args
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from operator import attrgetter
+from typing import IO, Any, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from advisor.domain.messages import Report, Source
 from advisor.domain.units import FOOT_A_MINUTE_MPS, FOOT_M, KNOT_MPS
@@ -16,67 +22,83 @@ REQUIRED = ("time", "id", "lat", "lon", "alt_ft")
 TIME_LACKS = "time_lacks"
 
 
-class TrackRow(NamedTuple):
-    """The columns that are written, in their order and their units."""
+class _Column(NamedTuple):
+    """The field of a report that a column holds. A number has a unit, and so many decimals."""
 
-    time: float
-    id: str
-    lat: float
-    lon: float
-    alt_ft: int | None
-    gnss_alt_ft: int | None
-    on_ground: bool
-    callsign: str | None
-    source: str
-    speed_kt: float | None
-    track_deg: float | None
-    climb_fpm: int | None
-    category: str | None
-    squawk: str | None
-    emergency: str | None
-    source_kind: str | None
-    nac_p: int | None
+    field: str
+    unit: float = 1.0
+    decimals: int | None = None
 
 
-def track_row(report: Report, source: Source) -> TrackRow:
-    """Gives a report as a row, rounded to finer steps than any aircraft broadcasts."""
-    return TrackRow(
-        time=round(report.time_s, 6),
-        id=report.id,
-        lat=round(report.lat, 7),
-        lon=round(report.lon, 7),
-        alt_ft=_in_whole(FOOT_M, report.pressure_alt_m),
-        gnss_alt_ft=_in_whole(FOOT_M, report.gnss_alt_m),
-        on_ground=report.on_ground,
-        callsign=report.callsign,
-        source=source,
-        speed_kt=None if report.speed_mps is None else round(report.speed_mps / KNOT_MPS, 1),
-        track_deg=None if report.track_deg is None else round(report.track_deg, 1),
-        climb_fpm=_in_whole(FOOT_A_MINUTE_MPS, report.climb_mps),
-        category=report.category,
-        squawk=report.squawk,
-        emergency=report.emergency,
-        source_kind=report.source_kind,
-        nac_p=report.nac_p,
-    )
+# These are written, in this order. The numbers are rounded to finer steps than any aircraft broadcasts.
+COLUMNS = {
+    "time": _Column("time_s", decimals=6),
+    "id": _Column("id"),
+    "lat": _Column("lat", decimals=7),
+    "lon": _Column("lon", decimals=7),
+    "alt_ft": _Column("pressure_alt_m", FOOT_M, decimals=0),
+    "gnss_alt_ft": _Column("gnss_alt_m", FOOT_M, decimals=0),
+    "on_ground": _Column("on_ground", decimals=0),
+    "callsign": _Column("callsign"),
+    "source": _Column("source"),
+    "speed_kt": _Column("speed_mps", KNOT_MPS, decimals=1),
+    "track_deg": _Column("track_deg", decimals=1),
+    "climb_fpm": _Column("climb_mps", FOOT_A_MINUTE_MPS, decimals=0),
+    "category": _Column("category"),
+    "squawk": _Column("squawk"),
+    "emergency": _Column("emergency"),
+    "source_kind": _Column("source_kind"),
+    "nac_p": _Column("nac_p", decimals=0),
+}
+# A judgement. Rows take far more memory as Python objects than in a table, so few are held that way.
+ROWS_AT_A_TIME = 20_000
+
+# Some reports, as a list or an array for each of their fields. One that is left out is unknown in all.
+Batch = Mapping[str, Any]
+
+
+def in_batches(reports: Iterable[Report]) -> Iterator[Batch]:
+    names = [column.field for column in COLUMNS.values() if column.field != "source"]
+    rows = map(attrgetter(*names), reports)
+    while some := list(islice(rows, ROWS_AT_A_TIME)):
+        yield dict(zip(names, zip(*some, strict=True), strict=True))
+
+
+def track_columns(batch: Batch, source: Source) -> dict[str, NDArray[Any]]:
+    """Gives the columns in their units. An unknown number is NaN, and unknown text is None."""
+    rows = len(batch["id"])
+    columns = {}
+    for name, column in COLUMNS.items():
+        if column.field not in batch:
+            unknown = source if name == "source" else None
+            columns[name] = np.full(rows, unknown, object if column.decimals is None else float)
+        elif column.decimals is None:
+            columns[name] = np.asarray(batch[column.field], object)
+        else:
+            # Adding zero turns -0 into 0.
+            columns[name] = (np.asarray(batch[column.field], float) / column.unit).round(
+                column.decimals
+            ) + 0.0
+    return columns
 
 
 def write_tracks(
     reports: Iterable[Report], source: Source, out: IO[bytes], time_lacks: Lack | None = None
 ) -> int:
     """Writes track CSV, and returns the number of rows."""
-    remarks = {TIME_LACKS: time_lacks} if time_lacks else {}
-    writer = csv.DictWriter(
-        codecs.getwriter("utf-8")(out),
-        fieldnames=[*TrackRow._fields, *remarks],
-        extrasaction="ignore",
-        lineterminator="\n",
-    )
-    writer.writeheader()
+    return write_batches(in_batches(reports), source, out, time_lacks)
+
+
+def write_batches(
+    batches: Iterable[Batch], source: Source, out: IO[bytes], time_lacks: Lack | None = None
+) -> int:
+    out.write(",".join([*COLUMNS, *([TIME_LACKS] if time_lacks else [])]).encode() + b"\n")
+    line_end = f",{time_lacks}\n" if time_lacks else "\n"
     count = 0
-    for report in reports:
-        writer.writerow(_as_cells(track_row(report, source)) | remarks)
-        count += 1
+    for batch in batches:
+        cells = [_cells(name, values) for name, values in track_columns(batch, source).items()]
+        out.write((line_end.join(map(",".join, zip(*cells, strict=True))) + line_end).encode())
+        count += len(batch["id"])
     return count
 
 
@@ -86,18 +108,24 @@ def stated_lack(row: Row) -> Lack | None:
     return next((lack for lack in get_args(Lack) if lack == stated), None)
 
 
-def _as_cells(row: TrackRow) -> dict[str, object]:
-    cells = row._asdict()
-    cells["time"] = f"{row.time:.6f}".rstrip("0").rstrip(".")
-    cells["lat"] = f"{row.lat:.7f}"
-    cells["lon"] = f"{row.lon:.7f}"
-    cells["on_ground"] = int(row.on_ground)
-    cells["callsign"] = fields.inert(row.callsign)
-    return cells
+def _cells(name: str, values: NDArray[Any]) -> list[str]:
+    """Most columns repeat a few values, so each is written only once."""
+    decimals = COLUMNS[name].decimals
+    if decimals is None:
+        return list(map(_text_cell, values.tolist()))
+    numbers, places = np.unique(values, return_inverse=True)
+    texts = np.array(list(map(f"%.{decimals}f".__mod__, numbers.tolist())), object)
+    texts[np.isnan(numbers)] = ""
+    if name == "time":
+        texts[:] = [text.rstrip("0").rstrip(".") for text in texts]
+    return texts[places].tolist()
 
 
-def _in_whole(unit: float, value: float | None) -> int | None:
-    return None if value is None else round(value / unit)
+@lru_cache(ROWS_AT_A_TIME)
+def _text_cell(text: str | None) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow([fields.inert(text), ""])
+    return line.getvalue().rstrip().removesuffix(",")
 
 
 def _read_row(row: Row) -> list[Report]:

@@ -4,17 +4,15 @@
 """
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from advisor.domain.airport import KBTP
-from advisor.domain.messages import Report
 from advisor.domain.units import Floats
 from advisor.feeds.recording import SYNTHETIC_MARK
-from advisor.synthetic.flights import Fixes, in_time_order
+from advisor.synthetic.fixes import Fixes
 from advisor.synthetic.traffic import COUNTER_START_S
 from advisor.synthetic.transponder import as_avr, broadcast
 
@@ -100,20 +98,22 @@ FLIGHTS = (TURNING_BASE, STRAIGHT_IN, IN_THE_CIRCUIT, TAXIING)
 def demo_recording() -> bytes:
     """Gives the whole demonstration in the AVR format, the same each time."""
     rng = np.random.default_rng(0)
-    streams = [_reports(flight, _STAGGER_S * number, rng) for number, flight in enumerate(FLIGHTS, 1)]
+    streams = [_fixes(flight, _STAGGER_S * number, rng) for number, flight in enumerate(FLIGHTS, 1)]
     header = f"{SYNTHETIC_MARK}: scripted traffic at KBTP, not a real recording\n"
-    return header.encode() + b"".join(as_avr(frame) for frame in broadcast(in_time_order(streams)))
+    return header.encode() + b"".join(
+        as_avr(frame) for frame in broadcast(Fixes.in_time_order(streams).reports())
+    )
 
 
-def _reports(flight: ScriptedFlight, first_s: float, rng: np.random.Generator) -> Iterator[Report]:
+def _fixes(flight: ScriptedFlight, first_s: float, rng: np.random.Generator) -> Fixes:
     seconds = np.arange(first_s, DURATION_S, _REPORT_EVERY_S)
     path_m = flight.positions_m(seconds)
     path_m[:, 2] += _FIELD_PRESSURE_ALT_M
-    exact = Fixes.along(path_m, COUNTER_START_S + seconds, KBTP)
-    noisy = Fixes.along(path_m + rng.normal(0, _NOISE_M, path_m.shape), exact.times_s, KBTP)
+    exact = Fixes.along(path_m, COUNTER_START_S + seconds, KBTP, id=flight.id, callsign=flight.callsign)
+    noisy_m = path_m + rng.normal(0, _NOISE_M, path_m.shape)
+    lats, lons = KBTP.to_lat_lon(noisy_m).T
     # A transponder states its true velocity, whatever the error of its position.
-    sent = replace(noisy, velocities_mps=exact.velocities_mps)
-    return sent.reports(KBTP, id=flight.id, callsign=flight.callsign)
+    return exact._replace(lat=lats, lon=lons, pressure_alt_m=noisy_m[:, 2])
 
 
 if __name__ == "__main__":

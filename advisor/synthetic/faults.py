@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from advisor.domain.airport import Airport
-from advisor.domain.messages import Frame, Report, aircraft_id
+from advisor.domain.messages import Frame, aircraft_id
 from advisor.domain.settings_file import Table
 from advisor.domain.units import FOOT_M, Floats
-from advisor.synthetic.flights import FIRST_ADDRESS, Fixes, SyntheticFlight
+from advisor.synthetic.fixes import Fixes
+from advisor.synthetic.flights import FIRST_ADDRESS, SyntheticFlight
 
 # A degree of latitude, roughly, which is enough for errors of a few metres.
 _DEGREE_M = 111_200.0
@@ -55,18 +56,17 @@ RECEPTIONS: dict[Reception, Faults] = {
 }
 
 
-def heard_streams(
+def heard_fixes(
     flight: SyntheticFlight, airport: Airport, faults: Faults, *, seed: int, per_second: int
-) -> list[Iterator[Report]]:
-    """Gives the reports that are heard from a flight, and those of its shadow if it has one."""
+) -> list[Fixes]:
+    """Gives the fixes that are heard from a flight, and those of its shadow if it has one."""
     # Each flight has its own generators, so that the other flights change nothing about it.
     rng = np.random.default_rng([seed, flight.number])
     transponder_rng, radar_rng = rng.spawn(2)
-    fixes = _degraded(flight.fixes(airport, per_second), faults, transponder_rng, per_second)
-    streams = [fixes.reports(airport, id=flight.id, callsign=flight.callsign)]
+    heard = [_degraded(flight.fixes(airport, per_second), faults, transponder_rng, per_second)]
     if rng.random() < faults.tisb_shadows:
-        streams.append(_shadow_reports(flight, airport, radar_rng))
-    return streams
+        heard.append(_shadow(flight, airport, radar_rng))
+    return heard
 
 
 def damaged(frames: Iterable[Frame], faults: Faults, seed: int) -> Iterator[Frame]:
@@ -83,44 +83,41 @@ def damaged(frames: Iterable[Frame], faults: Faults, seed: int) -> Iterator[Fram
 
 def _degraded(fixes: Fixes, faults: Faults, rng: np.random.Generator, per_second: int) -> Fixes:
     """Leaves out the fixes that are lost, and scatters the rest."""
-    dropout_chance = faults.dropouts_per_hour / 3600 / per_second
-    silent_until_s = -np.inf
-    heard_rows = []
-    errors_m = np.zeros((len(fixes.times_s), 2))
-    for row, time_s in enumerate(fixes.times_s.tolist()):
-        if rng.random() < dropout_chance:
-            silent_until_s = time_s + rng.exponential(faults.dropout_s)
-        if time_s < silent_until_s or rng.random() < faults.loss:
-            continue
-        heard_rows.append(row)
-        if faults.noise_m:
-            errors_m[row] = rng.normal(0, faults.noise_m, 2)
-    return _displaced(fixes, errors_m).only(heard_rows)
+    times_s = fixes.time_s
+    begins_silence = rng.random(len(times_s)) < faults.dropouts_per_hour / 3600 / per_second
+    silence_ends_s = np.where(
+        begins_silence, times_s + rng.exponential(faults.dropout_s, len(times_s)), -np.inf
+    )
+    is_heard = (times_s >= np.maximum.accumulate(silence_ends_s)) & (rng.random(len(times_s)) >= faults.loss)
+    return _displaced(fixes, rng.normal(0, faults.noise_m, (len(times_s), 2))).only(is_heard)
 
 
-def _shadow_reports(flight: SyntheticFlight, airport: Airport, rng: np.random.Generator) -> Iterator[Report]:
+def _shadow(flight: SyntheticFlight, airport: Airport, rng: np.random.Generator) -> Fixes:
     """Gives a position at each sweep, late and rough, with no velocity and no callsign."""
-    shadow_id = aircraft_id(_FIRST_SHADOW_ADDRESS + flight.number, is_icao=False)
-    bias_m = rng.normal(0, _RADAR_BIAS_M, 2)
     fixes = flight.fixes(airport, per_second=1)
-    sweep_s = flight.start_s + rng.uniform(0, _RADAR_SWEEP_S)
-    swept_rows = []
-    for row, time_s in enumerate(fixes.times_s.tolist()):
-        if time_s >= sweep_s:
-            swept_rows.append(row)
-            sweep_s += _RADAR_SWEEP_S
-    seen = _displaced(fixes.only(swept_rows), bias_m + rng.normal(0, _RADAR_SCATTER_M, (len(swept_rows), 2)))
-    altitudes_m = np.round(seen.pressure_alts_m / _RADAR_ALTITUDE_STEP_M) * _RADAR_ALTITUDE_STEP_M
-    for row in np.column_stack([seen.times_s + _RADAR_DELAY_S, seen.lats, seen.lons, altitudes_m]):
-        time_s, lat, lon, altitude_m = row.tolist()
-        yield Report(time_s=time_s, id=shadow_id, lat=lat, lon=lon, pressure_alt_m=altitude_m)
+    swept = np.ceil(np.arange(rng.uniform(0, _RADAR_SWEEP_S), len(fixes.time_s) - 1, _RADAR_SWEEP_S)).astype(
+        int
+    )
+    # A radar does not see the ground.
+    swept = swept[~fixes.on_ground[swept]]
+    errors_m = rng.normal(0, _RADAR_BIAS_M, 2) + rng.normal(0, _RADAR_SCATTER_M, (len(swept), 2))
+    seen = _displaced(fixes.only(swept), errors_m)
+    unknown = np.full(len(swept), np.nan)
+    return seen._replace(
+        time_s=seen.time_s + _RADAR_DELAY_S,
+        id=np.full(len(swept), aircraft_id(_FIRST_SHADOW_ADDRESS + flight.number, is_icao=False), object),
+        callsign=np.full(len(swept), None, object),
+        pressure_alt_m=np.round(seen.pressure_alt_m / _RADAR_ALTITUDE_STEP_M) * _RADAR_ALTITUDE_STEP_M,
+        speed_mps=unknown,
+        track_deg=unknown,
+        climb_mps=unknown,
+    )
 
 
 def _displaced(fixes: Fixes, errors_m: Floats) -> Fixes:
     """Moves each position north and east. The velocity stays true, as a real transponder's does."""
     north_m, east_m = errors_m.T
-    return replace(
-        fixes,
-        lats=fixes.lats + north_m / _DEGREE_M,
-        lons=fixes.lons + east_m / _DEGREE_M / np.cos(np.radians(fixes.lats)),
+    return fixes._replace(
+        lat=fixes.lat + north_m / _DEGREE_M,
+        lon=fixes.lon + east_m / _DEGREE_M / np.cos(np.radians(fixes.lat)),
     )

@@ -1,63 +1,26 @@
-"""A made-up flight with its name and its time, and the reports that it gives."""
+"""A made-up flight with its name and its time."""
 
-import heapq
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
+from typing import Literal
 
 import numpy as np
 
 from advisor.domain.airport import Airport
-from advisor.domain.messages import Report, aircraft_id
+from advisor.domain.messages import aircraft_id
+from advisor.domain.scene import FLYING_SPEED_MPS
 from advisor.domain.units import Floats
+from advisor.synthetic.airfield.runway_use import Use, is_on_ground, uses_of
+from advisor.synthetic.airfield.strip import Strip
+from advisor.synthetic.fixes import Fixes
 from advisor.synthetic.paths import interpolated, seconds_of
 
 # The start of a block of addresses that ICAO allocates to no country. Its letter also keeps a spreadsheet
 # from taking an address for a number.
 FIRST_ADDRESS = 0xF00000
 
-
-@dataclass(frozen=True, eq=False)
-class Fixes:
-    """What one aircraft has to report, with a row of each array for each moment."""
-
-    times_s: Floats
-    lats: Floats
-    lons: Floats
-    pressure_alts_m: Floats
-    velocities_mps: Floats  # in the airport's frame
-
-    @classmethod
-    def along(cls, path_m: Floats, times_s: Floats, airport: Airport) -> "Fixes":
-        """Takes rows of x, y and pressure altitude in the airport's frame, and the time of each."""
-        lats, lons = airport.to_lat_lon(path_m).T
-        velocities_mps = np.gradient(path_m, times_s, axis=0) if len(path_m) > 1 else np.zeros_like(path_m)
-        return cls(
-            times_s=times_s, lats=lats, lons=lons, pressure_alts_m=path_m[:, 2], velocities_mps=velocities_mps
-        )
-
-    def only(self, rows: list[int]) -> "Fixes":
-        return Fixes(**{name: column[rows] for name, column in vars(self).items()})
-
-    def reports(self, airport: Airport, *, id: str, callsign: str) -> Iterator[Report]:
-        """Gives a report for each row, one at a time, since a long scenario's would not fit in memory."""
-        table = np.column_stack(
-            [self.times_s, self.lats, self.lons, self.pressure_alts_m, self.velocities_mps]
-        )
-        for row in table:
-            time_s, lat, lon, pressure_alt_m, x_speed_mps, y_speed_mps, climb_mps = row.tolist()
-            yield Report(
-                time_s=time_s,
-                id=id,
-                lat=lat,
-                lon=lon,
-                pressure_alt_m=pressure_alt_m,
-                callsign=callsign,
-                speed_mps=math.hypot(x_speed_mps, y_speed_mps),
-                track_deg=airport.true_track_deg((x_speed_mps, y_speed_mps)),
-                climb_mps=climb_mps,
-            )
+# A faulty encoder sends 0 ft, or no altitude at all.
+AltitudeFault = Literal["zero", "missing"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +28,23 @@ class SyntheticFlight:
     number: int
     start_s: int
     path_m: Floats  # at each second, in the airport's frame, with heights above the field
+    # The name of its runway end, and what it does there.
+    runway: str | None = None
+    uses: Sequence[Use] = ()
+    altitude_fault: AltitudeFault | None = None
+
+    @classmethod
+    def on(
+        cls,
+        strip: Strip,
+        path_m: Floats,
+        *,
+        number: int,
+        start_s: int,
+        altitude_fault: AltitudeFault | None = None,
+    ) -> "SyntheticFlight":
+        """Takes a path in the pattern's frame."""
+        return cls(number, start_s, strip.to_airport(path_m), strip.name, uses_of(path_m), altitude_fault)
 
     @property
     def id(self) -> str:
@@ -81,10 +61,11 @@ class SyntheticFlight:
         """Gives the flight's exact fixes, so many to a second, on a day of standard pressure."""
         seconds = np.arange((len(self.path_m) - 1) * per_second + 1) / per_second
         path_m = interpolated(self.path_m, known_s=seconds_of(self.path_m), wanted_s=seconds)
-        path_m[:, 2] += airport.elevation_m
-        return Fixes.along(path_m, self.start_s + seconds, airport)
-
-
-def in_time_order(streams: Iterable[Iterable[Report]]) -> Iterator[Report]:
-    """Merges streams that are each in time order."""
-    return heapq.merge(*streams, key=attrgetter("time_s"))
+        fixes = Fixes.along(path_m, self.start_s + seconds, airport, id=self.id, callsign=self.callsign)
+        # Most light aircraft have no switch on their wheels, and go by their speed.
+        fixes.on_ground[:] = is_on_ground(path_m) & (fixes.speed_mps < FLYING_SPEED_MPS)
+        fixes.pressure_alt_m[:] += airport.elevation_m
+        if self.altitude_fault:
+            fixes.pressure_alt_m[:] = 0 if self.altitude_fault == "zero" else np.nan
+            fixes.climb_mps[:] = 0
+        return fixes

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from advisor.domain.errors import AdvisorError
 from advisor.feeds.recording import SYNTHETIC_MARK, Recording
+from advisor.feeds.track_csv import write_batches
 from advisor.feeds.writing.track_files import PLAIN_SUFFIXES, TRACK_SUFFIXES, TrackFormat, write_track_file
 from advisor.results.files import format_by_name, staged_output, suffix_of
 from advisor.results.progress import Show, counted, show_nothing
@@ -40,6 +41,8 @@ def write_traffic(traffic: Traffic, out: Path, format: FileFormat, show: Show = 
             case "beast" | "avr" | "sbs":
                 file.write(FILE_MARK)
                 file.writelines(data for _, data in counted(traffic.stream(format), "writing message", show))
+            case "csv":
+                write_batches(traffic.fixes().batches(), "synthetic", file)
             case _:
                 write_track_file(counted(traffic.reports(), "writing row", show), format, "synthetic", file)
 

@@ -1,14 +1,16 @@
 """Geometry of a path, which is an array with a row of x, y and height in metres for each second.
 
-Flights are made in the frame of the runway end in use, in which every traffic pattern looks the same. Its
-origin is the runway's centre, x points in the direction of take-off, y points to the side on which the
-pattern lies, and z is the height above the field. A runway is named by its end's index in `Airport.ends`.
+Flights are made in the pattern's frame, in which every traffic pattern looks the same. There x points in the
+direction of take-off, y points to the side on which the pattern lies, and z is the height above the field.
+The landing threshold is at THRESHOLD_X_M, so that at KBTP the origin is the runway's centre.
 """
 
 import numpy as np
 
-from advisor.domain.airport import Airport
-from advisor.domain.units import Floats
+from advisor.domain.airport import KBTP, Airport
+from advisor.domain.units import Bools, Floats
+
+THRESHOLD_X_M = -KBTP.runway_length_m / 2
 
 
 def level_norm(vectors: Floats) -> Floats:
@@ -42,12 +44,30 @@ def above_ground(path_m: Floats) -> Floats:
 
 
 def axis_signs(airport: Airport, runway: int) -> Floats:
-    """Gives the factors that turn a vector in the airport's frame into one in a runway end's, and back."""
+    """Gives the factors that turn a vector in the airport's frame into one in a main end's, and back."""
     forward = 1.0 if runway == 0 else -1.0
     toward_pattern = forward * airport.ends[runway].pattern_side
     return np.array([forward, toward_pattern, 1.0])
 
 
-def to_airport_frame(path_m: Floats, airport: Airport, runway: int) -> Floats:
-    """Moves a path from the frame of a runway end to the airport's. Heights stay above the field."""
-    return path_m * axis_signs(airport, runway) + (*airport.centre_m, 0)
+def true_runs(mask: Bools) -> list[list[int]]:
+    """Gives the first index of each run of true values, and the index after its last."""
+    padded = np.concatenate([[False], mask, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+
+
+def paced_rows(steps_m: Floats, speeds_mps: Floats) -> Floats:
+    """Gives the row reached at each second, from the lengths of a path's steps and a speed for each row."""
+    times_s = np.concatenate([[0], np.cumsum(2 * steps_m / (speeds_mps[1:] + speeds_mps[:-1]))])
+    seconds = max(round(times_s[-1]), 2)
+    return np.interp(np.linspace(0, times_s[-1], seconds + 1), times_s, np.arange(len(times_s)))
+
+
+def rows_at(path_m: Floats, rows: Floats) -> Floats:
+    """Gives the path between its rows, on a cubic curve, since a chord would cut each turn unevenly."""
+    before = rows.astype(int).clip(max=len(path_m) - 2)
+    share = (rows - before)[:, None]
+    tangents_m = np.gradient(path_m, axis=0)
+    step_m = path_m[before + 1] - path_m[before]
+    bulge_m = (1 - share) * (tangents_m[before] - step_m) + share * (step_m - tangents_m[before + 1])
+    return path_m[before] + share * (step_m + (1 - share) * bulge_m)

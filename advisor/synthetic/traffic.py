@@ -6,8 +6,9 @@ from typing import Literal
 
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Frame, Report
-from advisor.synthetic.faults import Faults, damaged, heard_streams
-from advisor.synthetic.flights import SyntheticFlight, in_time_order
+from advisor.synthetic.faults import Faults, damaged, heard_fixes
+from advisor.synthetic.fixes import Fixes
+from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.transponder import as_avr, as_beast, as_sbs, broadcast
 
 StreamFormat = Literal["beast", "avr", "sbs"]
@@ -36,15 +37,16 @@ class Traffic:
         delay_s = time_s - self.start_s
         return replace(self, flights=[flight.delayed(delay_s) for flight in self.flights])
 
-    def reports(self, per_second: int = 1) -> Iterator[Report]:
-        """Gives every report that is heard, in time order."""
-        return in_time_order(
-            stream
+    def fixes(self, per_second: int = 1) -> Fixes:
+        """Gives all that is heard, in time order."""
+        return Fixes.in_time_order(
+            heard
             for flight in self.flights
-            for stream in heard_streams(
-                flight, self.airport, self.faults, seed=self.seed, per_second=per_second
-            )
+            for heard in heard_fixes(flight, self.airport, self.faults, seed=self.seed, per_second=per_second)
         )
+
+    def reports(self, per_second: int = 1) -> Iterator[Report]:
+        return self.fixes(per_second).reports()
 
     def frames(self) -> Iterator[Frame]:
         """Gives every frame that is heard, in time order, the damaged ones too."""

@@ -10,7 +10,7 @@ import pytest
 from advisor.api.tracks import read_tracks
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Report
-from advisor.feeds import table_frame
+from advisor.feeds import table_frame, track_csv
 from advisor.feeds.read_options import read_options
 from advisor.feeds.recording import ReadOptions, Recording
 from advisor.feeds.table_frame import frame_of, reports_of
@@ -64,7 +64,8 @@ def test_several_paths_are_read_in_turn_and_each_must_hold_a_position(tmp_path):
 
 @pytest.mark.parametrize("rows_at_a_time", [1, 2, 100])
 def test_reports_survive_a_frame_and_come_back_in_time_order(monkeypatch, rows_at_a_time):
-    monkeypatch.setattr(table_frame, "_ROWS_AT_A_TIME", rows_at_a_time)
+    monkeypatch.setattr(table_frame, "ROWS_AT_A_TIME", rows_at_a_time)
+    monkeypatch.setattr(track_csv, "ROWS_AT_A_TIME", rows_at_a_time)
     frame = frame_of([FULL, BARE], source="synthetic")
     assert list(reports_of(frame)) == [BARE, FULL]
     assert list(frame["source"]) == ["synthetic"] * 2

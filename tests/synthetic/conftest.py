@@ -1,8 +1,10 @@
 import pytest
 
+from advisor.domain.airport import KBTP
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.scenarios.pool import FlightPool
 
 
 @pytest.fixture(scope="session")
 def pool(generator):
-    return FlightPool(generator, runway=1, seed=0)
+    return FlightPool(generator, Strip(KBTP, 1), seed=0)

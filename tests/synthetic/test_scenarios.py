@@ -27,6 +27,7 @@ def test_a_scenario_gives_the_flights_asked_for(fly):
     arrival, circuits = fly("""
         duration_min = 10
         runway = 26
+        give_way = false
         [[flights]]
         kind = "Arrival"
         origin = "South-East"
@@ -36,8 +37,9 @@ def test_a_scenario_gives_the_flights_asked_for(fly):
         laps = 2
         start_min = 5
     """)
+    down = arrival.uses[-1].row
     assert KBTP.true_track_deg(arrival.path_m[0, :2] - KBTP.centre_m) == pytest.approx(135, abs=10)
-    assert KBTP.true_track_deg(arrival.path_m[-1] - arrival.path_m[-6]) == pytest.approx(252, abs=10)
+    assert KBTP.true_track_deg(arrival.path_m[down] - arrival.path_m[down - 6]) == pytest.approx(252, abs=10)
     assert circuits.start_s - arrival.start_s == 300
     assert (np.diff((circuits.path_m[:, 1] < -500).astype(int)) == 1).sum() == 2
 
@@ -50,6 +52,9 @@ def test_a_scenario_gives_the_flights_asked_for(fly):
         ("flights_per_hour = -1", "flights_per_hour"),
         ("flights_per_hour = 60\nrunway = '09'", "runway: .* 08 and 26"),
         ("flights_per_hour = 60\n[transponder]\nloss = 20", "transponder.loss"),
+        ("flights_per_hour = 60\n[wind]\nfrom_deg = 200\nspeed_kt = 90", "wind.speed_kt"),
+        ("flights_per_hour = 60\nfaster_share = 30", "faster_share"),
+        ("[[flights]]\nkind = 'arrival'\nrunway = 13", "flights.0.runway: .* 08 and 26"),
         ("[[flights]]\nkind = 'circut'", "flights.0.kind"),
         ("[[flights]]\nkind = 'departure'\norigin = 'N'", "flights.0: origin"),
         ("[[flights]]\nkind = 'arrival'\norigin = 'up'", "flights.0.origin"),
@@ -76,12 +81,13 @@ def test_encounters_meet_at_the_chosen_distance(pool, kind):
             flight.path_m, known_s=flight.start_s + seconds_of(flight.path_m), wanted_s=times_s
         )
 
-    wanted = ENCOUNTERS[kind].safe_separation or Separation(miss_m=100, vertical_m=20)
+    wanted = ENCOUNTERS[kind].safe_separation or Separation(*np.minimum((100, 20), ENCOUNTERS[kind].widest))
     staged = stage_any(pool, kind, wanted, np.random.default_rng(0))
-    first, *others = staged.scheduled(KBTP, meeting_s=7200, first_number=1)
+    first, *others = staged.scheduled(meeting_s=7200, first_number=1)
     for other in others:
         gaps_m = around_the_meeting_m(other) - around_the_meeting_m(first)
-        least_gap_m = gaps_m[level_norm(gaps_m).argmin()]
+        # The scripted pairs keep their level distance, and are judged at the second of the meeting.
+        least_gap_m = gaps_m[500 if ENCOUNTERS[kind].script else level_norm(gaps_m).argmin()]
         assert level_norm(least_gap_m) == pytest.approx(wanted.miss_m, abs=11)
         if not np.isnan(wanted.vertical_m):
             assert least_gap_m[2] == pytest.approx(wanted.vertical_m, abs=20)

@@ -4,7 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from advisor.airports import load_airport
+from advisor.assembly import Setup
 from advisor.cli.stress import stress
+from advisor.config import Config
 from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
 from advisor.engine import Engine
@@ -13,8 +16,9 @@ from advisor.forecast.kinematic import KinematicForecaster
 from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.scenarios.catalogue import ENCOUNTERS
 from advisor.synthetic.scripts import through
-from advisor.synthetic.stress.campaign import StressPlan
+from advisor.synthetic.stress.campaign import StressPlan, run_stress_test
 from advisor.synthetic.stress.crowd import crowd_flights
+from advisor.synthetic.stress.day import play_day
 from advisor.synthetic.stress.results import CROWD, Score, Thresholds
 from advisor.synthetic.stress.trial import Outcome, Span, play
 from tests.flights import alert_changes
@@ -98,6 +102,41 @@ def test_a_crowd_keeps_its_size(generator):
 def test_the_options_choose_the_rows(kinds, crowds, chosen_kinds, chosen_crowds):
     plan = StressPlan(kinds=kinds, crowds=crowds, runs=1, search_runs=0, reception="clean", seed=0)
     assert (plan.chosen_kinds(), plan.chosen_crowds()) == (chosen_kinds, chosen_crowds)
+
+
+@pytest.mark.parametrize(
+    ("kind", "least_s"),
+    [
+        ("slow-vertical-closure", 20),
+        ("stacked-finals", 20),
+        ("parallel-overshoot", 12),
+        ("take-off-toward-traffic", 8),
+        ("bad-altitude", 15),
+    ],
+)
+def test_the_hard_kinds_are_warned_of(tmp_path, kind, least_s):
+    plan = StressPlan(kinds=[kind], crowds=[], runs=2, search_runs=0, reception="clean", seed=0)
+    result = run_stress_test(Setup(Config(), owns_process=False), plan, out=tmp_path)
+    assert result.scores[0].conflicts == 2 and result.scores[0].least_warning_s >= least_s
+    for airport_file in tmp_path.glob("*.toml"):
+        assert len(load_airport(str(airport_file)).runways) == 2
+    assert len(list(tmp_path.glob("*.toml"))) == (kind == "parallel-overshoot")
+
+
+def test_a_day_counts_the_alerts_of_pairs_that_never_conflict():
+    def per_hour(*flights):
+        return play_day(Engine(KBTP, KinematicForecaster()), traffic_of(*flights), "clean")
+
+    assert per_hour(EASTBOUND, WESTBOUND).airborne == 0
+    swerved = per_hour(EASTBOUND, SWERVING)
+    assert swerved.airborne * swerved.flight_hours == pytest.approx(1)
+
+
+def test_a_day_alone_is_played_under_each_reception(tmp_path):
+    done = advisor("stress", "--day-hours", 0.25, "--forecaster", "linear", "--json", tmp_path / "day.json")
+    figures = json.loads((tmp_path / "day.json").read_text())
+    assert "flight hour" in done.stdout and figures["scenarios"] == []
+    assert [row["reception"] for row in figures["day"]] == ["clean", "typical", "poor"]
 
 
 def test_each_threshold_fails_by_itself_and_a_crowd_may_have_false_alerts():

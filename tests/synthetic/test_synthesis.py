@@ -43,7 +43,7 @@ def test_a_scenario_may_be_a_file_or_a_dict_and_arguments_override_it(tmp_path):
     from_file = synthesize(scenario=tmp_path / "one.toml", runway=26, reception="poor")
     values = {"duration_min": 5, "runway": "26", "flights": [{"kind": "departure"}]}
     from_dict = synthesize(scenario=values, model=bundled.GENERATOR)
-    assert from_dict["track_deg"][5] == pytest.approx(252, abs=15)
+    assert from_dict[~from_dict["on_ground"]]["track_deg"].iloc[0] == pytest.approx(252, abs=15)
     own = from_file[from_file["id"] == "f00001"].merge(from_dict, on="time")
     assert 0 < len(own) < len(from_dict) / 2
     assert (own["track_deg_x"] == own["track_deg_y"]).all()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -94,14 +93,24 @@ def track_at(flight: Flight, seconds: Ints) -> Floats:
     return track_m
 
 
+def _at_the_same_time(flights: Sequence[Flight], shifts_s: Shifts) -> Iterator[tuple[Flight, Flight]]:
+    """Gives the pairs whose records overlap, in the order of their ids."""
+    by_id = sorted(flights, key=attrgetter("id"))
+    starts_s = np.array([flight.start_s + shifts_s.get(flight.id, 0) for flight in by_id])
+    ends_s = starts_s + [len(flight.recorded_m) for flight in by_id]
+    for number, first in enumerate(by_id):
+        later = slice(number + 1, None)
+        overlaps = np.maximum(starts_s[later], starts_s[number]) < np.minimum(ends_s[later], ends_s[number])
+        for other in np.flatnonzero(overlaps).tolist():
+            yield first, by_id[number + 1 + other]
+
+
 def _overlaps(flights: Sequence[Flight], shifts_s: Shifts) -> Iterator[_Overlap]:
-    for first, second in combinations(sorted(flights, key=attrgetter("id")), 2):
+    for first, second in _at_the_same_time(flights, shifts_s):
         first_start_s = first.start_s + shifts_s.get(first.id, 0)
         second_start_s = second.start_s + shifts_s.get(second.id, 0)
         start_s = max(first_start_s, second_start_s)
         end_s = min(first_start_s + len(first.recorded_m), second_start_s + len(second.recorded_m))
-        if start_s >= end_s:
-            continue
         first_rows = slice(start_s - first_start_s, end_s - first_start_s)
         second_rows = slice(start_s - second_start_s, end_s - second_start_s)
         yield _Overlap(

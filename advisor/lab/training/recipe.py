@@ -39,7 +39,7 @@ class FactRecipe:
     """How the traffic generator is trained."""
 
     size: str = "S"
-    steps: int = 6000
+    steps: int = 20000
     batch_size: int = 128
     learning_rate: float = 3e-3
     weight_decay: float = 0.02

@@ -13,7 +13,7 @@ from advisor.lab.training.fine_tuning import conclude, is_better, prepare, prove
 from advisor.lab.training.job import Trained, TrainingJob
 from advisor.lab.training.recipe import FACT_FINE_TUNING
 from advisor.results.table import Table, number
-from advisor.synthetic.fact.model import FactModel
+from advisor.synthetic.fact.model import FactModel, thresholds_x_m_of
 from advisor.synthetic.fact.pieces import RADIUS_M, Piece
 from advisor.synthetic.fact.routes import Routes
 from advisor.synthetic.fact.sorties import cut_into_pieces, find_sorties
@@ -40,7 +40,8 @@ def fine_tune_generator(job: TrainingJob) -> Trained:
     old_loss = held_out_loss(start.network, held_out)
     new_loss = held_out_loss(trainer.averaged, held_out)
     training = {**provenance(job), "pieces": len(fit), **asdict(recipe), "validation_loss": new_loss}
-    FactModel(trainer.averaged, Routes.fit(fit).backed_by(start.routes), start.limits, training).save(out)
+    routes = Routes.fit(fit).backed_by(start.routes)
+    FactModel(trainer.averaged, routes, start.limits, training, thresholds_x_m_of(airport)).save(out)
     title = f"Denoising loss on {len(held_out)} held-out pieces"
     verdict = conclude(
         job,

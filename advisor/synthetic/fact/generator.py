@@ -1,43 +1,62 @@
 """Flies itineraries with FACT: the network fills in each piece, and the pieces are joined into a path."""
 
+import copy
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.interpolate import CubicSpline
+from numpy.typing import NDArray
+from scipy.fft import dct, idct
+from scipy.interpolate import CubicSpline, PPoly
 
 from advisor.assembly import Setup
+from advisor.domain.airport import KBTP, Airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.units import Floats
 from advisor.forecast.learned import pick_device
+from advisor.forecast.network.goodflight import has_fast_bfloat16
 from advisor.results.progress import Show, show_nothing
+from advisor.synthetic.airfield.runway_use import has_its_ends
 from advisor.synthetic.fact.envelope import within
 from advisor.synthetic.fact.itineraries import Itinerary
 from advisor.synthetic.fact.joining import joined_path
-from advisor.synthetic.fact.model import FactModel
+from advisor.synthetic.fact.model import FactModel, thresholds_x_m_of
 from advisor.synthetic.fact.network.conditions import CONDITION_SETS, ConditionSet, conditions_of
 from advisor.synthetic.fact.network.diffusion import sample
-from advisor.synthetic.fact.pieces import STATE_SIZE
+from advisor.synthetic.fact.pieces import MOTION_SIZE, states_of
 from advisor.synthetic.fact.routes import PiecePlan
 from advisor.synthetic.fact.scaling import denormalised, entry_features
 from advisor.synthetic.fact.steering import Steering
+from advisor.synthetic.paths import THRESHOLD_X_M
 from advisor.weights import generator_folder
 
 # These are judgements. The sampler visits one diffusion step in so many.
-_SKIP = 20
+_SKIP = 45
 _BATCH_PIECES = 128
 _MOST_REDRAWS = 4
-# The starting noise is scaled by this. At 1 the flights are more alike than real ones are.
-_TEMPERATURE = 1.14
+# The starting noise is stronger in its slowest waves, which decide the shape of a piece, or the flights
+# would be more alike than real ones. In the others it would make them wander. These were chosen on the
+# training days.
+_SLOW_WAVES = 3
+_SLOW_GAIN = 1.2
+_QUICK_GAIN = 0.9
 
 
 class Generator:
-    def __init__(self, model: FactModel, device: torch.device, show: Show = show_nothing) -> None:
+    def __init__(
+        self, model: FactModel, device: torch.device, show: Show = show_nothing, airport: Airport = KBTP
+    ) -> None:
+        """A fine-tuned model that does not say where its thresholds are is taken to be of `airport`."""
+        thresholds_x_m = model.thresholds_x_m or thresholds_x_m_of(airport)
+        self._shifts_m = [np.array([THRESHOLD_X_M - x_m, 0, 0]) for x_m in thresholds_x_m]
         self.routes = model.routes
         self._limits = model.limits
-        self._network = model.network.to(device)
+        self._network = copy.deepcopy(model.network).to(device)
         self._device = device
+        if has_fast_bfloat16(device):
+            self._network.blocks.bfloat16()
         self._show = show
 
     def fly(
@@ -48,47 +67,38 @@ class Generator:
         *,
         aided: bool = True,
     ) -> list[Floats]:
-        """Gives each flight's position at each second, in the frame of its runway end.
+        """Gives each flight's position at each second, in the pattern's frame.
 
-        When it is aided, the ends of pieces are steered into their cells, and a flight that goes beyond the
-        limits of real ones is drawn again.
+        When it is aided, the ends of pieces are steered into their cells, and a piece that goes beyond the
+        limits of real flight, or misses the runway, is drawn again.
         """
-        paths_m = self._draw_flights(itineraries, rng, condition_set, steered=aided)
-        if not aided:
-            return paths_m
-        suspects = list(range(len(paths_m)))
-        for _ in range(_MOST_REDRAWS):
-            suspects = [flight for flight in suspects if not within([paths_m[flight]], self._limits).all()]
-            failed = [itineraries[flight] for flight in suspects]
-            redrawn_m = self._draw_flights(failed, rng, condition_set, steered=True)
-            for flight, path_m in zip(suspects, redrawn_m, strict=True):
-                paths_m[flight] = path_m
-        return paths_m
-
-    def _draw_flights(
-        self,
-        itineraries: Sequence[Itinerary],
-        rng: np.random.Generator,
-        condition_set: ConditionSet,
-        *,
-        steered: bool,
-    ) -> list[Floats]:
-        """Draws all first pieces, then all second ones, and so on, since each takes over from the last."""
         pieces_of: list[list[Floats]] = [[] for _ in itineraries]
-        lengths = [len(itinerary) for itinerary in itineraries]
-        drawn = 0
-        for place in range(max(lengths, default=0)):
-            unfinished = [flight for flight, length in enumerate(lengths) if length > place]
-            for first in range(0, len(unfinished), _BATCH_PIECES):
-                self._show(f"generating piece {drawn} of {sum(lengths)}")
-                batch = unfinished[first : first + _BATCH_PIECES]
-                plans = [itineraries[flight][place] for flight in batch]
-                entries = np.array([_next_entry(pieces_of[flight]) for flight in batch])
-                pieces = self._draw_pieces(plans, entries, rng, condition_set, steered=steered)
-                for flight, plan, states in zip(batch, plans, pieces, strict=True):
-                    pieces_of[flight].append(_by_the_second(states, plan.duration_s))
-                drawn += len(batch)
-        return [joined_path(pieces) for pieces in pieces_of]
+        redraws = [0] * len(itineraries)
+        # Each piece takes over from the last, so the longest flights begin first, and the batches stay full.
+        waiting = deque(sorted(range(len(itineraries)), key=lambda flight: -len(itineraries[flight])))
+        while waiting:
+            self._show(f"generating flight {len(itineraries) - len(waiting)} of {len(itineraries)}")
+            batch = [waiting.popleft() for _ in range(min(len(waiting), _BATCH_PIECES))]
+            plans = [itineraries[flight][len(pieces_of[flight])] for flight in batch]
+            entries = np.array([_next_entry(pieces_of[flight]) for flight in batch])
+            pieces = self._draw_pieces(plans, entries, rng, condition_set, steered=aided)
+            for flight, plan, states in zip(batch, plans, pieces, strict=True):
+                if aided and redraws[flight] < _MOST_REDRAWS and not self._is_sound(states, plan):
+                    redraws[flight] += 1
+                else:
+                    redraws[flight] = 0
+                    pieces_of[flight].append(states)
+            waiting.extendleft(
+                flight for flight in batch if len(pieces_of[flight]) < len(itineraries[flight])
+            )
+        return [
+            joined_path(pieces) + self._shifts_m[itinerary[0].runway]
+            for pieces, itinerary in zip(pieces_of, itineraries, strict=True)
+        ]
+
+    def _is_sound(self, states: Floats, plan: PiecePlan) -> bool:
+        path_m = joined_path([states]) + self._shifts_m[plan.runway]
+        return has_its_ends(path_m, plan.ends) and bool(within([path_m], self._limits).all())
 
     def _draw_pieces(
         self,
@@ -98,12 +108,12 @@ class Generator:
         condition_set: ConditionSet,
         *,
         steered: bool,
-    ) -> Floats:
-        """Gives the states of each piece, at the network's fixed number of points."""
+    ) -> list[Floats]:
+        """Gives the states of each piece at each second."""
         points = self._network.shape.points
         condition_sets = np.full(len(plans), CONDITION_SETS.index(condition_set))
         conditions = conditions_of(plans, entries, condition_sets).to(self._device)
-        noise = _TEMPERATURE * rng.standard_normal((len(plans), points, STATE_SIZE), np.float32)
+        noise = _starting_noise((len(plans), points, self._network.shape.columns), rng)
         with torch.inference_mode():
             values = sample(
                 self._network.denoiser(conditions),
@@ -113,23 +123,34 @@ class Generator:
             )
         if not values.isfinite().all():
             raise AdvisorError("the generator's model gives no numbers; its weights are unusable")
-        return denormalised(values.cpu().numpy())
+        curves = CubicSpline(np.linspace(0, 1, points), denormalised(values.cpu().numpy()), axis=1)
+        return [_by_the_second(curves, piece, plan.duration_s) for piece, plan in enumerate(plans)]
 
 
 def load_generator(setup: Setup, folder: Path | None = None, show: Show = show_nothing) -> Generator:
     """Opens the given folder, or else the generator fine-tuned for the airport, or else the shipped one."""
     model = FactModel.load(generator_folder(folder, setup.config, setup.airport))
-    return Generator(model, pick_device(setup.config.device), show)
+    return Generator(model, pick_device(setup.config.device), show, setup.airport)
+
+
+def _starting_noise(shape: tuple[int, int, int], rng: np.random.Generator) -> NDArray[np.float32]:
+    spectrum = dct(rng.standard_normal(shape, np.float32), axis=1, norm="ortho")
+    spectrum[:, :_SLOW_WAVES] *= _SLOW_GAIN
+    spectrum[:, _SLOW_WAVES:] *= _QUICK_GAIN
+    return idct(spectrum, axis=1, norm="ortho")
 
 
 def _next_entry(pieces: Sequence[Floats]) -> Floats:
     """Gives the features of the state in which a flight's next piece takes over. Its first gets zeros."""
     if not pieces:
-        return np.zeros(STATE_SIZE)
+        return np.zeros(MOTION_SIZE)
     last_piece = pieces[-1]
     return entry_features(last_piece[-1])
 
 
-def _by_the_second(states: Floats, duration_s: int) -> Floats:
-    times_s = np.linspace(0, duration_s, len(states))
-    return CubicSpline(times_s, states)(np.arange(duration_s + 1))
+def _by_the_second(curves: CubicSpline, piece: int, duration_s: int) -> Floats:
+    """Takes one piece of a batch. Fitting their curves all at once is quicker than one by one."""
+    rows = PPoly.construct_fast(np.ascontiguousarray(curves.c[:, :, piece]), curves.x)(
+        np.linspace(0, 1, duration_s + 1)
+    )
+    return states_of(rows) if rows.shape[1] == MOTION_SIZE else rows

@@ -1,50 +1,72 @@
-"""Joins generated pieces into the smooth path that agrees best with their positions and their velocities."""
+"""Joins generated pieces into a path, as a pilot would fly them.
+
+The network's positions are good to about a hundred metres, which from second to second would pass for
+swerves and changes of speed. So the path follows its turns, speeds and climbs over the short term, and its
+positions only over the long term.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.linalg.lapack import dptsv
+from scipy.ndimage import gaussian_filter1d
 
 from advisor.domain.units import Floats
-from advisor.synthetic.fact.pieces import POSITION, VELOCITY
-from advisor.synthetic.paths import above_ground
+from advisor.synthetic.fact.pieces import CLIMB, HEIGHT, SPEED, TURN, X_SPEED, Y_SPEED, X, Y
+from advisor.synthetic.paths import above_ground, level_norm, paced_rows, rows_at
 
-# These are judgements. Over less than the first, the velocities are believed, and over more, the positions.
-# Wobbles that are quicker than the second are smoothed away.
-_CROSSOVER_S = 6.0
-_SMOOTHING_S = 1.5
-_VELOCITY_WEIGHT = _CROSSOVER_S**2
-_JERK_WEIGHT = _VELOCITY_WEIGHT * _SMOOTHING_S**4
-
-# The fit has three kinds of term. Each is a weight, and the finite difference of the path that it weighs.
-_TERMS = (
-    (1.0, np.array([1.0])),
-    (_VELOCITY_WEIGHT, np.array([-1.0, 1.0])),
-    (_JERK_WEIGHT, np.array([-1.0, 3.0, -3.0, 1.0])),
-)
-_BANDS = max(len(difference) for _, difference in _TERMS)
+# Over less time than each of these, the changes are believed, and over more the values. They were chosen on
+# the training days.
+_TRACK_CROSSOVER_S = 15.0
+_LEVEL_CROSSOVER_S = 40.0
+_HEIGHT_CROSSOVER_S = 40.0
+# These are judgements. Near the runway, which is below about this height, the positions are better.
+_LOW_M = 60.0
+_LOW_CROSSOVER_S = 8.0
+# Quicker changes of speed than this are mostly those of the receiver's time stamps.
+_SPEED_SMOOTHING_S = 2.0
+# The step in speed and climb from one piece to the next is spread over about this long on each side.
+_SEAM_S = 5.0
 
 
 def joined_path(pieces: Sequence[Floats]) -> Floats:
-    """Takes the states of a flight's pieces at each second, and fits its path by least squares."""
+    """Takes each piece's states by the second, and gives the position at each second."""
     first, *others = pieces
     # Each piece begins in the second in which the last one ended.
     states = np.concatenate([first, *(piece[1:] for piece in others)])
-    velocities_mps = states[:, VELOCITY]
-    weighted_steps_m = _VELOCITY_WEIGHT * ((velocities_mps[1:] + velocities_mps[:-1]) / 2)
-    # A step pulls the position after it forward, and the position before it back.
-    pulls_m = -np.diff(weighted_steps_m, axis=0, prepend=0, append=0)
-    return above_ground(spsolve(_normal_matrix(len(states)), states[:, POSITION] + pulls_m))
+    seams = np.cumsum([len(piece) - 1 for piece in pieces[:-1]], dtype=int)
+    for seam, piece in zip(seams.tolist(), others, strict=True):
+        since_s = np.arange(len(states)) - seam - 0.5
+        shares = -np.sign(since_s) * np.exp(-np.abs(since_s) / _SEAM_S) / 2
+        states[:, [SPEED, CLIMB]] += np.outer(shares, (piece[0] - states[seam])[[SPEED, CLIMB]])
+
+    tracks_rad = np.unwrap(np.arctan2(states[:, Y_SPEED], states[:, X_SPEED]))
+    tracks_rad = _fused(tracks_rad, states[:, TURN], _TRACK_CROSSOVER_S)
+    speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest").clip(min=1)
+    lowness = 1 / (1 + (states[:, HEIGHT] / _LOW_M) ** 4)
+    crossovers_s = _LEVEL_CROSSOVER_S + lowness * (_LOW_CROSSOVER_S - _LEVEL_CROSSOVER_S)
+    # The ends were steered into their cells, and must stay there.
+    crossovers_s[[0, -1]] = 1
+    path_m = np.column_stack(
+        [
+            _fused(states[:, X], speeds_mps * np.cos(tracks_rad), crossovers_s),
+            _fused(states[:, Y], speeds_mps * np.sin(tracks_rad), crossovers_s),
+            _fused(states[:, HEIGHT], states[:, CLIMB], _HEIGHT_CROSSOVER_S),
+        ]
+    )
+    rows = paced_rows(level_norm(np.diff(path_m, axis=0)), speeds_mps)
+    return above_ground(rows_at(path_m, rows))
 
 
-def _normal_matrix(seconds: int) -> sparse.csc_array:
-    """Gives the matrix of the normal equations. Building it by bands is quicker than by sparse products."""
-    bands = [np.zeros(seconds - offset) for offset in range(_BANDS)]
-    for weight, difference in _TERMS:
-        places = seconds - len(difference) + 1
-        for offset in range(len(difference)):
-            products = difference[offset:] * difference[: len(difference) - offset]
-            bands[offset] += weight * np.convolve(np.ones(places), products)
-    offsets = range(1 - _BANDS, _BANDS)
-    return sparse.diags_array([bands[abs(offset)] for offset in offsets], offsets=offsets, format="csc")
+def _fused(values: Floats, rates: Floats, crossover_s: Floats | float) -> Floats:
+    """Fits by least squares the series that agrees best with both some values and their rates of change."""
+    weights = np.broadcast_to(np.power(crossover_s, -2.0), len(values))
+    steps = (rates[1:] + rates[:-1]) / 2
+    # A step pulls the value after it forward, and the value before it back.
+    pulls = weights * values
+    pulls[1:] += steps
+    pulls[:-1] -= steps
+    diagonal = weights + 2
+    diagonal[[0, -1]] -= 1
+    _, _, fitted, _ = dptsv(diagonal, np.full(len(steps), -1.0), pulls)
+    return fitted

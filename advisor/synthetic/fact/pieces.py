@@ -8,16 +8,20 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from advisor.domain.units import Floats
 
 # The airspace that FACT knows, about the runway's centre. A judgement: it holds the pattern and its entries.
 RADIUS_M = 5000.0
 
-# A state is a position in metres and a velocity in metres a second. These are its columns.
-X, Y, HEIGHT, X_SPEED, Y_SPEED, CLIMB = range(6)
+# A motion is a position in metres and a velocity in metres a second. A state adds what the pilot holds
+# steady: the speed over the ground, and the rate of turn in radians a second. These are its columns.
+X, Y, HEIGHT, X_SPEED, Y_SPEED, CLIMB, SPEED, TURN = range(8)
 POSITION = slice(X, HEIGHT + 1)
 VELOCITY = slice(X_SPEED, CLIMB + 1)
-STATE_SIZE = 6
+MOTION_SIZE = 6
+STATE_SIZE = 8
 
 
 class End(IntEnum):
@@ -45,3 +49,10 @@ class Piece:
     @property
     def duration_s(self) -> int:
         return len(self.states) - 1
+
+
+def states_of(motions: Floats) -> Floats:
+    """Completes a motion for each second."""
+    tracks_rad = np.unwrap(np.arctan2(motions[:, Y_SPEED], motions[:, X_SPEED]))
+    speeds_mps = np.hypot(motions[:, X_SPEED], motions[:, Y_SPEED])
+    return np.column_stack([motions, speeds_mps, np.gradient(tracks_rad)])

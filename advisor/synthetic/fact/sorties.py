@@ -19,8 +19,17 @@ from advisor.feeds.trajair import Split, read_scenes
 from advisor.lab.datasets.episode import Flight
 from advisor.lab.datasets.reading import from_trajair, read_episodes
 from advisor.results.progress import Show
-from advisor.synthetic.fact.pieces import CLIMB, POSITION, RADIUS_M, VELOCITY, X_SPEED, End, Ends, Piece
-from advisor.synthetic.paths import axis_signs, level_norm
+from advisor.synthetic.fact.pieces import (
+    CLIMB,
+    RADIUS_M,
+    VELOCITY,
+    X_SPEED,
+    End,
+    Ends,
+    Piece,
+    states_of,
+)
+from advisor.synthetic.paths import axis_signs, level_norm, true_runs
 
 # No flight or piece that is shorter than this is kept.
 _SHORTEST_S = 30
@@ -38,9 +47,11 @@ _LEAST_STANDING_S = 5
 _MOST_PRESSURE_ERROR_M = 300.0
 _NEIGHBOURS_IN_TIME = 3
 
-# The windows of the smoothing. Stamps jitter by half a second, and altitudes come in steps of 100 ft.
-_LEVEL_WINDOW_S = 19
-_VERTICAL_WINDOW_S = 31
+# The smoothing of x, y and height. Stamps jitter by half a second, and altitudes come in steps of 100 ft.
+# Flights are measured without any of that. FACT learns from less smoothing, since the longer windows also
+# flatten how pilots level off and slow down, and its flights would be smoothed twice when they are measured.
+_MEASURING_WINDOWS_S = (19, 19, 31)
+_LEARNING_WINDOWS_S = (15, 15, 21)
 
 # An aircraft is using the runway if it is this low, and drifts sideways at less than this share of its speed.
 _LOW_M = 130.0
@@ -68,7 +79,17 @@ class Sortie:
     @property
     def smoothed_path_m(self) -> Floats:
         """The path without the receiver's noise."""
-        return _smoothed_states(self.path_m)[:, POSITION]
+        return smoothed_m(self.path_m)
+
+
+def smoothed_m(path_m: Floats, windows_s: Sequence[int] = _MEASURING_WINDOWS_S) -> Floats:
+    """Fits parabolas, which keep the radius of a turn where a mean would not."""
+    return np.column_stack(
+        [
+            savgol_filter(axis_m, min(window_s, len(path_m)), polyorder=2)
+            for axis_m, window_s in zip(path_m.T, windows_s, strict=True)
+        ]
+    )
 
 
 def read_sorties(recording: Recording, airport: Airport) -> list[Sortie]:
@@ -99,7 +120,7 @@ def cut_into_pieces(sorties: Sequence[Sortie], airport: Airport) -> list[Piece]:
     first_start_s_by_day: dict[int, int] = {}
     for sortie in sorties:
         day_began_s = first_start_s_by_day.setdefault(sortie.start_s // DAY_S, sortie.start_s)
-        for after_s, states, ends in _cut(_smoothed_states(sortie.path_m - (*airport.centre_m, 0)), airport):
+        for after_s, states, ends in _cut(_motions(sortie.path_m - (*airport.centre_m, 0)), airport):
             used = _runways_used(states, ends)
             if used:
                 runway = used[0]
@@ -108,7 +129,7 @@ def cut_into_pieces(sorties: Sequence[Sortie], airport: Airport) -> list[Piece]:
                 ends = ends._replace(last=End.GROUND)
             if _is_sound(states):
                 piece = Piece(
-                    states=states * np.tile(axis_signs(airport, runway), 2),
+                    states=states_of(states * np.tile(axis_signs(airport, runway), 2)),
                     runway=runway,
                     ends=ends,
                     departure_h=(sortie.start_s + after_s - day_began_s) / 3600,
@@ -151,11 +172,20 @@ def _altitude_on_field_m(flight: Flight, airport: Airport) -> float:
 
 def _sorties_of(flight: Flight, field_alt_m: float) -> Iterator[Sortie]:
     path_m = _flown_path_m(flight) - (0, 0, field_alt_m)
-    velocities_mps = savgol_filter(path_m[:, :2], _SPEED_WINDOW_S, polyorder=1, deriv=1, axis=0)
-    is_moving = _without_short_gaps(level_norm(velocities_mps) > _ROLLING_MPS, _LONGEST_SLOW_S)
-    for first, end in _true_runs(is_moving & flight.heard):
+    for first, end in true_runs(_is_moving(path_m) & flight.heard):
         if end - first > _SHORTEST_S and flight.airborne[first:end].sum() > _SHORTEST_S / 2:
             yield Sortie(flight.start_s + first, path_m[first:end])
+
+
+def without_taxiing(path_m: Floats) -> Floats:
+    """Gives as much of a generated flight as a sortie has of a real one."""
+    moving = np.flatnonzero(_is_moving(path_m))
+    return path_m[moving[0] : moving[-1] + 1]
+
+
+def _is_moving(path_m: Floats) -> Bools:
+    velocities_mps = savgol_filter(path_m[:, :2], _SPEED_WINDOW_S, polyorder=1, deriv=1, axis=0)
+    return _without_short_gaps(level_norm(velocities_mps) > _ROLLING_MPS, _LONGEST_SLOW_S)
 
 
 def _without_short_gaps(mask: Bools, shorter_than: int) -> Bools:
@@ -164,20 +194,10 @@ def _without_short_gaps(mask: Bools, shorter_than: int) -> Bools:
     return closed[shorter_than:-shorter_than]
 
 
-def _true_runs(mask: Bools) -> list[list[int]]:
-    """Gives the first index of each run of true values, and the index after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
-
-
-def _smoothed_states(path_m: Floats) -> Floats:
-    """Gives position and velocity at each second. A parabola keeps the radius of a turn; a mean would not."""
-    windows_s = (_LEVEL_WINDOW_S, _LEVEL_WINDOW_S, _VERTICAL_WINDOW_S)
-    columns = [
-        savgol_filter(axis_m, min(window_s, len(path_m)), polyorder=2, deriv=derivative)
-        for derivative in (0, 1)
-        for axis_m, window_s in zip(path_m.T, windows_s, strict=True)
-    ]
-    return np.column_stack(columns)
+def _motions(path_m: Floats) -> Floats:
+    """Gives position and velocity at each second."""
+    positions_m = smoothed_m(path_m, _LEARNING_WINDOWS_S)
+    return np.hstack([positions_m, np.gradient(positions_m, axis=0)])
 
 
 def _cut(states: Floats, airport: Airport) -> Iterator[tuple[int, Floats, Ends]]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from advisor.synthetic.fact.grid import cell_bounds_m
-from advisor.synthetic.fact.pieces import RADIUS_M, End, X
+from advisor.synthetic.fact.pieces import POSITION, RADIUS_M, End, X
 from advisor.synthetic.fact.routes import PiecePlan
 from advisor.synthetic.fact.scaling import denormalised, normalised
 
@@ -35,9 +35,10 @@ class Steering:
 
     def __call__(self, estimate: Tensor) -> Tensor:
         """Gives the estimate with both ends of each piece in the airspace and in their cells."""
-        states = denormalised(estimate.cpu().numpy())
+        states = denormalised(estimate[..., POSITION].cpu().numpy())
         ends_m = states[:, [0, -1], :2]
         overshoot = (np.linalg.norm(ends_m, axis=-1, keepdims=True) / RADIUS_M).clip(min=1)
         targets_m = (ends_m / overshoot).clip(self._least_m, self._greatest_m)
         states[..., :2] += self._nearness_to_ends @ (targets_m - ends_m)
-        return torch.from_numpy(normalised(states)).to(estimate)
+        estimate[..., POSITION] = torch.from_numpy(normalised(states)).to(estimate)
+        return estimate

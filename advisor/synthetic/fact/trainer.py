@@ -41,7 +41,7 @@ class FactTrainer(TrainingLoop[TDFormer]):
         if start:
             network.load_state_dict(start.state_dict())
         self._recipe = recipe
-        self._batches = PieceBatches(pieces, network.shape.points)
+        self._batches = PieceBatches(pieces, network.shape)
         super().__init__(
             network,
             _optimisers(network, recipe.weight_decay),
@@ -64,7 +64,7 @@ class FactTrainer(TrainingLoop[TDFormer]):
 @torch.inference_mode()
 def held_out_loss(network: TDFormer, pieces: Sequence[Piece], batches: int = 8) -> float:
     """Gives the mean loss with the same batches and noise each time, so that networks can be compared."""
-    source = PieceBatches(pieces, network.shape.points)
+    source = PieceBatches(pieces, network.shape)
     device = next(network.parameters()).device
     rng = np.random.default_rng(0)
     torch.manual_seed(0)

@@ -15,7 +15,7 @@ from advisor.lab.training.driver import SNAPSHOT, run_to_end
 from advisor.lab.training.recipe import FactRecipe
 from advisor.results.progress import Show, show_nothing
 from advisor.synthetic.fact.envelope import limits_of
-from advisor.synthetic.fact.model import FactModel
+from advisor.synthetic.fact.model import FactModel, thresholds_x_m_of
 from advisor.synthetic.fact.pieces import Piece
 from advisor.synthetic.fact.routes import Routes
 from advisor.synthetic.fact.sorties import Sortie, cut_into_pieces, read_trajair_sorties
@@ -51,6 +51,7 @@ def train_generator(
             routes=Routes.fit(fit.pieces + held_out.pieces),
             limits=limits_of([sortie.smoothed_path_m for sortie in fit.sorties + held_out.sorties]),
             training={"data": names, "pieces": len(fit.pieces), **asdict(recipe), **scores},
+            thresholds_x_m=thresholds_x_m_of(KBTP),
         )
         model.save(out)
     return scores

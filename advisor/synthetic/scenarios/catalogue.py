@@ -1,6 +1,6 @@
 """The kinds of encounter: who meets whom, and where in their flights.
 
-Places are in the frame of the runway in use; see `advisor.synthetic.paths`. Their bounds are judgements.
+Places are in the pattern's frame; see `advisor.synthetic.paths`. Their bounds are judgements.
 """
 
 from collections.abc import Callable
@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from advisor.domain.alert import AlertKind
 from advisor.domain.units import FOOT_M, NAUTICAL_MILE_M, Bools, Floats
+from advisor.synthetic.airfield.strip import Strip
+from advisor.synthetic.scenarios import scripted_encounters
 
 # The types of flight that the pool has. Each name also seeds its flights, so a new name gives new flights.
 FlightType = Literal[
@@ -24,6 +27,8 @@ FlightType = Literal[
     "orbit",
     "helicopter",
     "jet",
+    "overshoot",
+    "parallel straight-in",
 ]
 
 
@@ -103,14 +108,26 @@ class Participant(NamedTuple):
     # this rate. Otherwise it is only timed.
     crossing_deg: float | None = None
     descent_mps: float = 0.0
+    has_bad_altitude: bool = False
 
 
 class EncounterKind(NamedTuple):
     """The first participant is met by each of the others."""
 
-    participants: tuple[Participant, ...]
+    participants: tuple[Participant, ...] = ()
     # A safe pass has a separation of its own, and must raise no airborne alert.
     safe_separation: Separation | None = None
+    # The stress test has them pass within this, which is well inside the alert volume.
+    widest: Separation = Separation(miss_m=1000 * FOOT_M, vertical_m=300 * FOOT_M)
+    # It flies both, in place of any participants. Such a pair is in the alert volume long before it meets, or
+    # is never airborne, so its warning is counted back from the meeting.
+    script: Callable[[np.random.Generator, Strip, float, float], scripted_encounters.Pair] | None = None
+    alert: AlertKind = "airborne"
+    needs_parallel: bool = False
+
+    @property
+    def aircraft(self) -> int:
+        return 2 if self.script else len(self.participants)
 
 
 _DOWNWIND = Participant("circuit", _on_downwind)
@@ -119,6 +136,7 @@ _STRAIGHT_IN = Participant("straight-in", _on_final)
 _ENTRY = Participant("entry", _joining_downwind)
 _EN_ROUTE = Participant("transit", _cruising)
 _ONCOMING = Participant("transit", crossing_deg=180)
+_NEAR_COLLISION = Separation(miss_m=400 * FOOT_M, vertical_m=100 * FOOT_M)
 
 ENCOUNTERS = {
     "base-vs-final": EncounterKind((_STRAIGHT_IN, _TURNING_FINAL)),
@@ -137,6 +155,21 @@ ENCOUNTERS = {
     "360-on-downwind": EncounterKind((_DOWNWIND, Participant("orbit", _not_heading_downwind))),
     "helicopter": EncounterKind((_STRAIGHT_IN, Participant("helicopter"))),
     "jet": EncounterKind((_TURNING_FINAL, Participant("jet", _on_final))),
+    "slow-vertical-closure": EncounterKind(
+        script=scripted_encounters.slow_vertical_closure, widest=_NEAR_COLLISION
+    ),
+    "stacked-finals": EncounterKind(script=scripted_encounters.stacked_finals, widest=_NEAR_COLLISION),
+    "parallel-overshoot": EncounterKind(
+        (Participant("parallel straight-in"), Participant("overshoot", _near_final)),
+        widest=_NEAR_COLLISION,
+        needs_parallel=True,
+    ),
+    "take-off-toward-traffic": EncounterKind(
+        script=scripted_encounters.take_off_toward_traffic,
+        widest=Separation(miss_m=15, vertical_m=0),
+        alert="runway",
+    ),
+    "bad-altitude": EncounterKind((_EN_ROUTE, _ONCOMING._replace(has_bad_altitude=True))),
     "pass-overhead": EncounterKind(
         (_DOWNWIND, Participant("transit", crossing_deg=90)),
         Separation(miss_m=0, vertical_m=1000 * FOOT_M),

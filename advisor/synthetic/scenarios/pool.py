@@ -1,4 +1,4 @@
-"""The flights that encounters are staged with, by type, in the frame of the runway in use."""
+"""The flights that encounters are staged with, by type, in the pattern's frame."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from advisor.domain.units import Floats
+from advisor.synthetic.airfield.runway_use import onto_runway
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.grid import Cell, cell_at
 from advisor.synthetic.fact.itineraries import FlightKind, flight_of_kind
@@ -32,11 +34,11 @@ class _Altered(NamedTuple):
     """A type of flight that is made from another."""
 
     source: FlightType
-    alter: Callable[[Floats], Floats]
+    alter: Callable[[Floats, Strip], Floats]
 
 
 class _Scripted(NamedTuple):
-    fly: Callable[[np.random.Generator], Floats]
+    fly: Callable[[np.random.Generator, Strip], Floats]
 
 
 _SOURCES: dict[FlightType, _Generated | _Altered | _Scripted] = {
@@ -54,16 +56,18 @@ _SOURCES: dict[FlightType, _Generated | _Altered | _Scripted] = {
     "orbit": _Scripted(unusual_flights.orbit_on_downwind),
     "helicopter": _Scripted(unusual_flights.helicopter),
     "jet": _Scripted(unusual_flights.jet),
+    "overshoot": _Scripted(unusual_flights.overshoot),
+    "parallel straight-in": _Scripted(unusual_flights.parallel_straight_in),
 }
 
 
 class FlightPool:
     """It makes the flights of a type when they are first asked for, and they do not depend on that order."""
 
-    def __init__(self, generator: Generator, *, runway: int, seed: int) -> None:
-        self.runway = runway
+    def __init__(self, generator: Generator, strip: Strip, *, seed: int) -> None:
+        self.strip = strip
         self._generator = generator
-        self._seed = seed
+        self.seed = seed
         self._paths_m: dict[FlightType, list[Floats]] = {}
 
     def paths_m(self, flight_type: FlightType) -> list[Floats]:
@@ -73,12 +77,12 @@ class FlightPool:
         return self._paths_m[flight_type]
 
     def _make(self, flight_type: FlightType) -> list[Floats]:
-        rng = np.random.default_rng([self._seed, *flight_type.encode()])
+        rng = np.random.default_rng([self.seed, *flight_type.encode()])
         source = _SOURCES[flight_type]
         if isinstance(source, _Scripted):
-            return [source.fly(rng) for _ in range(FLIGHTS_OF_EACH_TYPE)]
+            return [source.fly(rng, self.strip) for _ in range(FLIGHTS_OF_EACH_TYPE)]
         if isinstance(source, _Altered):
-            return [source.alter(path_m) for path_m in self.paths_m(source.source)]
+            return [source.alter(path_m, self.strip) for path_m in self.paths_m(source.source)]
         if source.origin != _LONG_FINAL:
             return self._generate(source, FLIGHTS_OF_EACH_TYPE, rng)
         # Some flights that begin on a long final go on to join the pattern, so only the better half is kept.
@@ -90,7 +94,7 @@ class FlightPool:
             flight_of_kind(
                 self._generator.routes,
                 rng,
-                self.runway,
+                self.strip.end % 2,
                 wanted.kind,
                 laps=wanted.laps,
                 origin=wanted.origin,
@@ -98,7 +102,7 @@ class FlightPool:
             )
             for _ in range(count)
         ]
-        return self._generator.fly(itineraries, rng)
+        return [onto_runway(path_m, self.strip, rng) for path_m in self._generator.fly(itineraries, rng)]
 
 
 def _distance_from_threshold_m(path_m: Floats) -> float:

@@ -18,6 +18,7 @@ _FIRST_YEAR = 1971
 _LAST_YEAR = 2199
 _DEFAULT_START = datetime(2025, 6, 1, 12, tzinfo=UTC)
 _USUAL_FLIGHTS_PER_HOUR = 30
+_STRONGEST_WIND_KT = 30
 
 _BEARING_OF_POINT = {
     "n": 0.0,
@@ -41,6 +42,11 @@ def _hyphenated(value: object) -> object:
 def _as_text(value: object) -> object:
     """TOML has no 08, so that runway end may be given as the number 8."""
     return str(value) if isinstance(value, int) else value
+
+
+def _as_texts(value: object) -> object:
+    """Lets several runway ends be a list, or one text with commas."""
+    return re.split(r"[,;\s]+", str(value).strip()) if isinstance(value, int | str) else value
 
 
 def _bearing_or_position(value: object) -> object:
@@ -72,6 +78,14 @@ def _with_zone(moment: datetime) -> datetime:
 
 # A true bearing from the field, or a latitude and a longitude.
 Place = Annotated[float | tuple[float, float], BeforeValidator(_bearing_or_position)]
+_End = Annotated[str, BeforeValidator(_as_text)]
+
+
+class Wind(Table):
+    """The `[wind]` table. It is the wind at the surface, in degrees true."""
+
+    from_deg: float = Field(ge=0, le=360)
+    speed_kt: float = Field(ge=0, le=_STRONGEST_WIND_KT)
 
 
 class FlightGroup(Table):
@@ -83,6 +97,7 @@ class FlightGroup(Table):
     origin: Place | None = None
     destination: Place | None = None
     start_min: float | None = Field(default=None, ge=0)
+    runway: _End | None = None
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -109,7 +124,11 @@ class WantedEncounter(Table):
 class Scenario(Table):
     duration_min: float = Field(gt=0, le=_MAX_DURATION_MIN)
     start: Annotated[datetime, AfterValidator(_with_zone)] = _DEFAULT_START
-    runway: Annotated[str, BeforeValidator(_as_text)] | None = None
+    runway: Annotated[tuple[_End, ...], BeforeValidator(_as_texts)] | None = None
+    give_way: bool = True
+    # The share of faster aircraft among trainers. Without it, the speeds are those that were recorded.
+    faster_share: float | None = Field(default=None, ge=0, le=1)
+    wind: Wind | None = None
     flights_per_hour: float = Field(default=0, ge=0, le=10_000)
     flights: tuple[FlightGroup, ...] = ()
     encounters: tuple[WantedEncounter, ...] = Field(default=(), max_length=1000)
@@ -124,11 +143,14 @@ class Scenario(Table):
         }
         return checked(values, cls, "flights")
 
-    def overridden(self, *, runway: str | None, reception: Reception | None) -> "Scenario":
-        """Gives the scenario with this runway and reception, where they are given."""
+    def overridden(
+        self, *, runway: str | None, reception: Reception | None, independent: bool = False
+    ) -> "Scenario":
+        """Gives the scenario with what a command's options change."""
         changes = {
-            "runway": runway or self.runway,
+            "runway": _as_texts(runway) if runway else self.runway,
             "transponder": RECEPTIONS[reception] if reception else self.transponder,
+            "give_way": self.give_way and not independent,
         }
         return self.model_copy(update=changes)
 

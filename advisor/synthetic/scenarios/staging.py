@@ -4,15 +4,15 @@ Two paths are set against each other by a lag: row `i` of the first is at the ti
 second. Every constant here is a judgement.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.units import FOOT_M, Bools, Floats
-from advisor.synthetic.flights import SyntheticFlight
-from advisor.synthetic.paths import above_ground, level_norm, to_airport_frame
+from advisor.synthetic.airfield.strip import Strip
+from advisor.synthetic.flights import AltitudeFault, SyntheticFlight
+from advisor.synthetic.paths import above_ground, level_norm
 from advisor.synthetic.scenarios.catalogue import ENCOUNTERS, Course, Participant, Separation
 from advisor.synthetic.scenarios.pool import FLIGHTS_OF_EACH_TYPE, FlightPool
 
@@ -44,22 +44,25 @@ class EncounterPlan(NamedTuple):
 
 
 class StagedFlight(NamedTuple):
-    path_m: Floats  # in the frame of the runway in use
+    path_m: Floats  # in the pattern's frame
     meeting_row: int
+    altitude_fault: AltitudeFault | None = None
 
 
 class StagedEncounter(NamedTuple):
     plan: EncounterPlan
-    runway: int
+    strip: Strip
     flights: list[StagedFlight]
 
-    def scheduled(self, airport: Airport, *, meeting_s: int, first_number: int) -> list[SyntheticFlight]:
-        """Gives the flights at an airport, numbered in order, and timed to meet at that moment."""
+    def scheduled(self, *, meeting_s: int, first_number: int) -> list[SyntheticFlight]:
+        """Gives the flights, numbered in order, and timed to meet at that moment."""
         return [
-            SyntheticFlight(
+            SyntheticFlight.on(
+                self.strip,
+                flight.path_m,
                 number=number,
                 start_s=meeting_s - flight.meeting_row,
-                path_m=to_airport_frame(flight.path_m, airport, self.runway),
+                altitude_fault=flight.altitude_fault,
             )
             for number, flight in enumerate(self.flights, first_number)
         ]
@@ -97,7 +100,7 @@ def stage_any(
     pool: FlightPool, kind: str, separation: Separation, rng: np.random.Generator
 ) -> StagedEncounter:
     """Tries flights of the pool at random until some can meet like that."""
-    participants = len(ENCOUNTERS[kind].participants)
+    participants = ENCOUNTERS[kind].aircraft
     for _ in range(_MOST_ATTEMPTS):
         picks = tuple(rng.integers(FLIGHTS_OF_EACH_TYPE, size=participants).tolist())
         staged = stage(pool, EncounterPlan(kind, picks, separation))
@@ -110,6 +113,9 @@ def stage_any(
 
 def stage(pool: FlightPool, plan: EncounterPlan) -> StagedEncounter | None:
     """Gives None if the picked flights cannot meet as planned."""
+    if script := ENCOUNTERS[plan.kind].script:
+        *paths_m, row = script(np.random.default_rng([pool.seed, *plan.picks]), pool.strip, *plan.separation)
+        return StagedEncounter(plan, pool.strip, [StagedFlight(path_m, row) for path_m in paths_m])
     participants = ENCOUNTERS[plan.kind].participants
     first_m, *others_m = [
         pool.paths_m(participant.flight_type)[pick]
@@ -124,11 +130,12 @@ def stage(pool: FlightPool, plan: EncounterPlan) -> StagedEncounter | None:
         meeting = arrange(first_m, may_meet, second_m, participant, plan.separation)
         if meeting is None or not _is_as_planned(first_m, meeting, plan.separation):
             return None
-        others.append(meeting.second)
+        fault = get_args(AltitudeFault)[sum(plan.picks) % 2] if participant.has_bad_altitude else None
+        others.append(meeting.second._replace(altitude_fault=fault))
         first_row = meeting.first_row
         # A third aircraft has to arrive at the same moment.
         may_meet = np.arange(len(first_m)) == first_row
-    return StagedEncounter(plan, pool.runway, [StagedFlight(first_m, first_row), *others])
+    return StagedEncounter(plan, pool.strip, [StagedFlight(first_m, first_row), *others])
 
 
 def _may_meet(path_m: Floats, participant: Participant) -> Bools:
@@ -143,7 +150,10 @@ def _may_meet(path_m: Floats, participant: Participant) -> Bools:
 def _is_as_planned(first_m: Floats, meeting: _Meeting, separation: Separation) -> bool:
     """Says whether the two begin well apart, and pass no closer anywhere else."""
     second_m = meeting.second.path_m
-    if abs(_closest_approach(first_m, second_m, meeting.lag).miss_m - separation.miss_m) > _TOLERANCE_M:
+    approach = _closest_approach(first_m, second_m, meeting.lag)
+    # A bend moves the closest approach of a slow closure, to where the heights may differ by more.
+    errors_m = np.array([approach.miss_m, approach.gap_m[2]]) - separation
+    if (np.abs(errors_m) > _TOLERANCE_M).any():
         return False
     _, gaps_m = _gaps_m(first_m, second_m, meeting.lag)
     return bool((level_norm(gaps_m[:_CLEAR_S]) > _CLEAR_M).all())

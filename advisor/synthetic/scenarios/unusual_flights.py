@@ -1,22 +1,25 @@
 """Flights that FACT has seldom or never seen. Some are scripted, and some are made by altering its own.
 
-They are in the frame of the runway in use. Every figure here is a judgement.
+They are in the pattern's frame. Every figure here is a judgement.
 """
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
-from advisor.domain.units import Floats
-from advisor.synthetic.paths import seconds_of
+from advisor.domain.units import FOOT_M, Floats
+from advisor.synthetic.airfield.strip import Strip
+from advisor.synthetic.paths import THRESHOLD_X_M, seconds_of
 from advisor.synthetic.scripts import TOUCHDOWN, TURN_TO_BASE, TURN_TO_FINAL, Waypoint, through
 
 # The height of an approach, for each metre before the runway's centre.
 _GLIDE_SLOPE = 0.055
 _TAXIING_MPS = 15
+# Where a field has no parallel runway, one is imagined here, which is the least spacing that the FAA advises.
+IMAGINED_PARALLEL_M = complex(THRESHOLD_X_M, -700 * FOOT_M)
 
 
-def right_hand_pattern(rng: np.random.Generator) -> Floats:
+def right_hand_pattern(rng: np.random.Generator, strip: Strip) -> Floats:
     """Flies a downwind, base and final on the wrong side of the runway."""
     width_m = rng.uniform(1000, 1600)
     base_x_m = rng.uniform(-3400, -2200)
@@ -32,7 +35,7 @@ def right_hand_pattern(rng: np.random.Generator) -> Floats:
     )
 
 
-def orbit_on_downwind(rng: np.random.Generator) -> Floats:
+def orbit_on_downwind(rng: np.random.Generator, strip: Strip) -> Floats:
     """Flies a downwind with a full turn away from the field, as for spacing, and lands."""
     width_m = rng.uniform(1150, 1600)
     orbit_x_m = rng.uniform(-800, 600)
@@ -50,7 +53,7 @@ def orbit_on_downwind(rng: np.random.Generator) -> Floats:
     return through([start, *orbit, turn_to_base, TURN_TO_FINAL, TOUCHDOWN], turn_s=5)
 
 
-def helicopter(rng: np.random.Generator) -> Floats:
+def helicopter(rng: np.random.Generator, strip: Strip) -> Floats:
     """Flies straight across the final approach at its height, slowing nearly to a hover on it."""
     x_m = rng.uniform(-3200, -2000)
     side = rng.choice([-1, 1])
@@ -64,7 +67,7 @@ def helicopter(rng: np.random.Generator) -> Floats:
     )
 
 
-def jet(rng: np.random.Generator) -> Floats:
+def jet(rng: np.random.Generator, strip: Strip) -> Floats:
     """Flies a long straight-in at twice a trainer's speed."""
     speed_mps = rng.uniform(65, 80)
     return through(
@@ -77,7 +80,42 @@ def jet(rng: np.random.Generator) -> Floats:
     )
 
 
-def faster_from_further_out(path_m: Floats) -> Floats:
+def parallel_straight_in(rng: np.random.Generator, strip: Strip) -> Floats:
+    """Flies a long final to the parallel runway."""
+    threshold_m = strip.parallel_threshold_m or IMAGINED_PARALLEL_M
+    speed_mps = rng.uniform(32, 42)
+    touchdown = TOUCHDOWN._replace(x_m=threshold_m.real + TOUCHDOWN.x_m - THRESHOLD_X_M, y_m=threshold_m.imag)
+    start = Waypoint(touchdown.x_m - 7000, touchdown.y_m, height_m=7000 * 0.065, speed_mps=speed_mps + 5)
+    return through([start, touchdown, touchdown._replace(x_m=touchdown.x_m + 300, speed_mps=_TAXIING_MPS)])
+
+
+def overshoot(rng: np.random.Generator, strip: Strip) -> Floats:
+    """Turns final too late, goes through to the parallel runway's final, and comes back to its own."""
+    parallel_y_m = (strip.parallel_threshold_m or IMAGINED_PARALLEL_M).imag
+    side = -np.sign(parallel_y_m)
+    base_x_m = rng.uniform(-3800, -2900)
+    speed_mps = rng.uniform(34, 42)
+    width_m = side * rng.uniform(1100, 1600)
+    beyond_y_m = parallel_y_m - side * rng.uniform(0, 100)
+    return through(
+        [
+            Waypoint(x_m=1000, y_m=width_m, height_m=300, speed_mps=speed_mps + 4),
+            Waypoint(x_m=base_x_m, y_m=width_m, height_m=260, speed_mps=speed_mps),
+            Waypoint(x_m=base_x_m, y_m=beyond_y_m, height_m=-_GLIDE_SLOPE * base_x_m, speed_mps=speed_mps),
+            Waypoint(
+                base_x_m + 800,
+                beyond_y_m,
+                height_m=-_GLIDE_SLOPE * (base_x_m + 1000),
+                speed_mps=speed_mps - 3,
+            ),
+            Waypoint(x_m=-1200, y_m=0, height_m=40, speed_mps=speed_mps - 4),
+            TOUCHDOWN,
+            Waypoint(x_m=-300, y_m=0, height_m=0, speed_mps=_TAXIING_MPS),
+        ]
+    )
+
+
+def faster_from_further_out(path_m: Floats, strip: Strip) -> Floats:
     """Flies a path half as fast again, after a straight lead-in that gives it the time to overtake."""
     lead_in_s = 40
     baseline_s = 10
@@ -87,12 +125,13 @@ def faster_from_further_out(path_m: Floats) -> Floats:
     return np.vstack([lead_in_m, fast_m])
 
 
-def on_the_opposite_runway(path_m: Floats) -> Floats:
+def on_the_opposite_runway(path_m: Floats, strip: Strip) -> Floats:
     """Turns a path half way round the runway's centre."""
-    return path_m * (-1, -1, 1)
+    centre_x_m = strip.start_x_m + strip.runway.length_m / 2
+    return path_m * (-1, -1, 1) + (2 * centre_x_m, 0, 0)
 
 
-def going_around(touch_and_go_m: Floats) -> Floats:
+def going_around(touch_and_go_m: Floats, strip: Strip) -> Floats:
     """Keeps a touch-and-go off the runway, and steps it aside to keep the departure ahead in sight."""
     x_m, y_m, height_m = touch_and_go_m.T
     # The go-around begins on short final, and times are counted from there.

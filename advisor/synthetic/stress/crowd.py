@@ -4,10 +4,11 @@ import numpy as np
 
 from advisor.domain.airport import Airport
 from advisor.domain.units import Floats
+from advisor.synthetic.airfield.runway_use import onto_runway
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.itineraries import usual_mix
 from advisor.synthetic.flights import SyntheticFlight
-from advisor.synthetic.paths import to_airport_frame
 
 # A judgement: a flight that is already under way as the crowd begins has at least this long to go.
 _LEAST_TO_GO_S = 10
@@ -24,12 +25,13 @@ def crowd_flights(
 ) -> list[SyntheticFlight]:
     """Gives flights of which so many are under way at every moment. Each that ends is replaced at once."""
     runway = generator.routes.usual_runway
+    strip = Strip(airport, runway)
 
     def fly(count: int) -> list[Floats]:
         paths_m = generator.fly(usual_mix(generator.routes, rng, count, runway), rng)
-        return [to_airport_frame(path_m, airport, runway) for path_m in paths_m]
+        return [strip.to_airport(onto_runway(path_m, strip, rng)) for path_m in paths_m]
 
-    paths_m = [path_m[rng.integers(len(path_m) - _LEAST_TO_GO_S) :] for path_m in fly(aircraft)]
+    paths_m = [path_m[rng.integers(max(len(path_m) - _LEAST_TO_GO_S, 1)) :] for path_m in fly(aircraft)]
     starts_s = [first_s] * aircraft
     flights: list[SyntheticFlight] = []
     while starts_s:

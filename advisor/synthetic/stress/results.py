@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from advisor.domain.units import FOOT_M
-from advisor.results.table import Table
+from advisor.results.table import Table, number
 from advisor.synthetic.faults import Reception
+from advisor.synthetic.stress.day import DayScore
 from advisor.synthetic.stress.search import Case
 from advisor.synthetic.stress.trial import Outcome
 
 # What a crowd's row has in place of a kind of encounter.
 CROWD = "crowd"
 
-# These are in the order of the fields of `Score` and of `WorstCase`.
+# These are in the order of the fields of `Score`, `DayScore` and `WorstCase`.
 _SCORE_HEADER = (
     "scenario",
     "aircraft",
@@ -29,6 +30,7 @@ _SCORE_HEADER = (
     "tick ms",
     "p99",
 )
+_DAY_HEADER = ("reception", "flight hours", "airborne", "runway", "intent")
 _WORST_HEADER = ("scenario", "miss ft", "missed", "warning s", "false", "file")
 
 
@@ -121,6 +123,7 @@ class StressResult:
     reception: Reception
     scores: list[Score]
     worst: list[WorstCase]
+    day: list[DayScore]
 
     def failures(self, thresholds: Thresholds) -> list[str]:
         return [failure for score in self.scores for failure in thresholds.failures_of(score)]
@@ -133,12 +136,20 @@ class StressResult:
             "reception": self.reception,
             "scenarios": self.scores,
             "worst": self.worst,
+            "day": self.day,
             "failures": self.failures(thresholds),
         }
 
     def tables(self) -> list[Table]:
-        title = f"Airborne alerts on synthetic traffic, {self.reception} reception (medians)"
-        tables = [Table(title, _SCORE_HEADER, [_cells(score) for score in self.scores])]
+        title = f"Alerts on synthetic traffic, {self.reception} reception (medians)"
+        tables = (
+            [Table(title, _SCORE_HEADER, [_cells(score) for score in self.scores])] if self.scores else []
+        )
+        if self.day:
+            rows = [
+                [score.reception, *(number(value, 2) for value in astuple(score)[1:])] for score in self.day
+            ]
+            tables.append(Table("False alerts for each flight hour of a synthetic day", _DAY_HEADER, rows))
         if self.worst:
             tables.append(Table("The worst found", _WORST_HEADER, [_cells(case) for case in self.worst]))
         return tables

@@ -8,16 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from advisor.domain.units import FOOT_M
 from advisor.synthetic.scenarios.catalogue import ENCOUNTERS, Separation
 from advisor.synthetic.scenarios.pool import FLIGHTS_OF_EACH_TYPE
 from advisor.synthetic.scenarios.staging import EncounterPlan
 from advisor.synthetic.stress.trial import Outcome
 from advisor.synthetic.traffic import Traffic
 
-# Conflicts are staged to pass within this, which is well inside the alert volume. The first ones pass within
-# half of it, and only the search goes further.
-_WIDEST = Separation(miss_m=1000 * FOOT_M, vertical_m=300 * FOOT_M)
 # The search varies the worst case of one of this many kinds. It changes one flight this often, and otherwise
 # the separation, with a standard deviation of this share of the widest.
 _KINDS_VARIED = 6
@@ -52,10 +48,14 @@ class Case(NamedTuple):
 
 
 def first_separation(kind: str, rng: np.random.Generator) -> Separation:
-    """Draws the separation of an ordinary run. A safe pass keeps its own."""
+    """Draws the separation of an ordinary run. A safe pass keeps its own.
+
+    It is within half of the widest, and only the search goes further.
+    """
+    widest = ENCOUNTERS[kind].widest
     drawn = Separation(
-        miss_m=rng.uniform(0, 0.5) * _WIDEST.miss_m,
-        vertical_m=rng.uniform(-0.5, 0.5) * _WIDEST.vertical_m,
+        miss_m=rng.uniform(0, 0.5) * widest.miss_m,
+        vertical_m=rng.uniform(-0.5, 0.5) * widest.vertical_m,
     )
     return ENCOUNTERS[kind].safe_separation or drawn
 
@@ -76,7 +76,7 @@ def vary_a_bad_case(cases: Iterable[Case], rng: np.random.Generator) -> Encounte
         picks = list(plan.picks)
         picks[rng.integers(len(picks))] = new_pick
         return plan._replace(picks=tuple(picks))
-    widest_m = np.array(_WIDEST)
+    widest_m = np.array(ENCOUNTERS[plan.kind].widest)
     varied_m = np.array(plan.separation) + rng.normal(0, _SEPARATION_SPREAD, 2) * widest_m
     miss_m, vertical_m = varied_m.clip(-widest_m, widest_m).tolist()
     return plan._replace(separation=Separation(miss_m=abs(miss_m), vertical_m=vertical_m))

@@ -5,28 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
-import numpy as np
-
 from advisor.conflicts.policy import threshold_table
 from advisor.conflicts.settings import AlertSettings
+from advisor.domain.alert import AlertKind
 from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Tick
-from advisor.domain.units import Bools
 from advisor.engine.runner import Engine, no_scene
 from advisor.engine.step import Step
 from advisor.feeds.ticks import into_ticks
-from advisor.lab.alerts.encounters import GRACE_S, Pair, Truth, find_truth
-from advisor.lab.datasets.episode import Flight
-from advisor.synthetic.flights import SyntheticFlight
+from advisor.lab.alerts.encounters import GRACE_S, Pair, Truth
 from advisor.synthetic.traffic import Traffic
-
-# These are judgements.
-# An aircraft above this height is airborne, however slow it is.
-_HOVERING_M = 30.0
+from advisor.synthetic.truth import conflicts_among
 
 
 class Span(NamedTuple):
@@ -62,33 +54,45 @@ class _AlertInterval:
     cleared_s: float = math.inf
 
 
-class _ExactFlight(Flight):
-    @cached_property
-    def airborne(self) -> Bools:
-        """A synthetic flight's true height is known, so a hover counts as well."""
-        return super().airborne | (self.recorded_m[:, 2] > _HOVERING_M)
-
-
 def play(
     engine: Engine, traffic: Traffic, span: Span, on_tick: Callable[[int], None] | None = None
 ) -> Outcome:
     """Plays the traffic from its start to the end of the span. `on_tick` is told each time within that."""
+    intervals, ticks_ms = _alerts(engine, traffic, span, "airborne", on_tick)
+    truth = conflicts_among(traffic.flights, engine.settings)
+    return Outcome(
+        warnings_s=_warnings_s(intervals, truth, span, engine.settings),
+        false_alerts=_count_false_alerts(intervals, truth, span, engine.settings),
+        ticks_ms=ticks_ms,
+    )
+
+
+def play_to_meeting(engine: Engine, traffic: Traffic, span: Span, kind: AlertKind) -> Outcome:
+    """Plays two flights that meet at the span's last second, and counts the warning back from that."""
+    intervals, ticks_ms = _alerts(engine, traffic, span, kind)
+    pair = tuple(sorted(flight.id for flight in traffic.flights))
+    own = [interval for interval in intervals if interval.pair == pair]
+    return Outcome([_warning_s(own, span.last_s)], false_alerts=len(intervals) - len(own), ticks_ms=ticks_ms)
+
+
+def _alerts(
+    engine: Engine,
+    traffic: Traffic,
+    span: Span,
+    kind: AlertKind,
+    on_tick: Callable[[int], None] | None = None,
+) -> tuple[list[_AlertInterval], list[float]]:
+    """Gives the alerts of one kind, and the times of the span's ticks."""
     intervals: dict[str, _AlertInterval] = {}
     ticks_ms = []
     for step, tick_ms in _steps(engine, into_ticks(traffic.frames()), span):
-        _refuse_a_fallback(step)
-        _note_airborne_alerts(step, intervals)
+        refuse_a_fallback(step)
+        _note_alerts(step, kind, intervals)
         if tick_ms is not None:
             ticks_ms.append(tick_ms)
             if on_tick:
                 on_tick(step.time_s)
-
-    truth = find_truth([_exact(flight) for flight in traffic.flights], engine.settings)
-    return Outcome(
-        warnings_s=_warnings_s(intervals.values(), truth, span, engine.settings),
-        false_alerts=_count_false_alerts(intervals.values(), truth, span, engine.settings),
-        ticks_ms=ticks_ms,
-    )
+    return list(intervals.values()), ticks_ms
 
 
 def _steps(engine: Engine, ticks: Iterable[Tick], span: Span) -> Iterator[tuple[Step, float | None]]:
@@ -105,7 +109,7 @@ def _steps(engine: Engine, ticks: Iterable[Tick], span: Span) -> Iterator[tuple[
                 yield step, 1000 * (time.perf_counter() - began_s)
 
 
-def _refuse_a_fallback(step: Step) -> None:
+def refuse_a_fallback(step: Step) -> None:
     """The engine carries on without a model that fails, but the figures would then not be that model's."""
     if step.model_error:
         raise AdvisorError(f"the forecaster failed: {step.model_error}")
@@ -113,9 +117,9 @@ def _refuse_a_fallback(step: Step) -> None:
         raise AdvisorError(f"the risk model failed: {step.risk_error}")
 
 
-def _note_airborne_alerts(step: Step, intervals: dict[str, _AlertInterval]) -> None:
+def _note_alerts(step: Step, kind: AlertKind, intervals: dict[str, _AlertInterval]) -> None:
     for alert in step.alert_changes:
-        if alert.kind == "airborne":
+        if alert.kind == kind:
             interval = intervals.setdefault(alert.alert_id, _AlertInterval(alert.aircraft, alert.time_s))
             if alert.state == "cleared":
                 interval.cleared_s = alert.time_s
@@ -133,9 +137,14 @@ def _warnings_s(
         entry_s = encounter.entry_s
         # A conflict counts only if the span holds all the time in which it could have been foreseen.
         if span.first_s + settings.airborne_horizon_s <= entry_s <= span.last_s:
-            on = [one for one in by_pair[encounter.pair] if one.raised_s <= entry_s < one.cleared_s]
-            warnings_s.append(max((entry_s - one.raised_s for one in on), default=None))
+            warnings_s.append(_warning_s(by_pair[encounter.pair], entry_s))
     return warnings_s
+
+
+def _warning_s(intervals: Iterable[_AlertInterval], time_s: int) -> int | None:
+    return max(
+        (time_s - one.raised_s for one in intervals if one.raised_s <= time_s < one.cleared_s), default=None
+    )
 
 
 def _count_false_alerts(
@@ -151,8 +160,3 @@ def _count_false_alerts(
         if not truth.in_conflict(interval.pair, interval.raised_s, until_s):
             count += 1
     return count
-
-
-def _exact(flight: SyntheticFlight) -> Flight:
-    fully_trusted = np.column_stack([flight.path_m, np.ones(len(flight.path_m))])
-    return _ExactFlight(id=flight.id, start_s=flight.start_s, recorded_m=flight.path_m, flown=fully_trusted)

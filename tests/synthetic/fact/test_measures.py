@@ -3,11 +3,12 @@ import pytest
 
 from advisor.domain.airport import KBTP
 from advisor.feeds.recording import ReadOptions, Recording
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact import envelope
 from advisor.synthetic.fact.itineraries import usual_mix
 from advisor.synthetic.fact.measures import fidelity
+from advisor.synthetic.fact.measures.classifiers import BOOSTED_TREES, NEURAL_NETWORK, area_under_curve
 from advisor.synthetic.fact.sorties import read_sorties
-from advisor.synthetic.paths import to_airport_frame
 from advisor.synthetic.scripts import through
 
 
@@ -28,7 +29,7 @@ def test_the_shipped_generator_resembles_its_training_week(generator, real_data)
     rng = np.random.default_rng(0)
     itineraries = usual_mix(generator.routes, rng, 150)
     made_m = [
-        to_airport_frame(path_m, KBTP, itinerary[0].runway)
+        Strip(KBTP, itinerary[0].runway).to_airport(path_m)
         for path_m, itinerary in zip(generator.fly(itineraries, rng), itineraries, strict=True)
     ]
     likeness = fidelity.likeness(made_m, [sortie.path_m for sortie in sorties], KBTP)
@@ -37,3 +38,22 @@ def test_the_shipped_generator_resembles_its_training_week(generator, real_data)
     assert likeness.pattern >= 0.72
     limits = envelope.limits_of([sortie.smoothed_path_m for sortie in sorties])
     assert envelope.within(made_m, limits).mean() > 0.94
+    assert area_under_curve(BOOSTED_TREES, made_m, [sortie.path_m for sortie in sorties]) < 0.75
+
+
+@pytest.mark.parametrize("classifier", [BOOSTED_TREES, NEURAL_NETWORK])
+def test_a_classifier_tells_unlike_flights_and_cannot_learn_a_flight_by_heart(classifier):
+    rng = np.random.default_rng(0)
+
+    def flights(wobble_m):
+        seconds = np.arange(400.0)
+        ways = rng.uniform((30, -3000, 200), (60, 3000, 900), (60, 3))
+        sway_m = wobble_m * np.sin(seconds / 6)
+        return [
+            np.column_stack([speed * seconds, y_m + sway_m, height_m + sway_m])
+            for speed, y_m, height_m in ways
+        ]
+
+    assert area_under_curve(classifier, flights(0), flights(0)) < 0.68
+    assert area_under_curve(classifier, flights(0), flights(20)) > 0.95
+    assert area_under_curve(classifier, flights(0), flights(0)[:3]) is None

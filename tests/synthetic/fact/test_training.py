@@ -11,12 +11,12 @@ from advisor import bundled
 from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
 from advisor.lab.training.recipe import FactRecipe
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.model import FactModel
 from advisor.synthetic.fact.pieces import End, X, Y
 from advisor.synthetic.fact.scaling import denormalised, normalised
 from advisor.synthetic.fact.sorties import Sortie, cut_into_pieces
 from advisor.synthetic.fact.trainer import FactTrainer, held_out_loss
-from advisor.synthetic.paths import to_airport_frame
 from advisor.synthetic.scripts import through
 from tests.flights import LAP, STOP, TOUCH
 from tests.servers import advisor
@@ -24,12 +24,12 @@ from tests.servers import advisor
 
 def two_circuits(runway=0):
     path_m = through([(-600, 0, 0, 20), *LAP, *TOUCH, *LAP, *STOP[:2]])
-    return cut_into_pieces([Sortie(0, to_airport_frame(path_m, KBTP, runway))], KBTP)
+    return cut_into_pieces([Sortie(0, Strip(KBTP, runway).to_airport(path_m))], KBTP)
 
 
-@given(st.lists(st.floats(-5000, 5000), min_size=6, max_size=6))
-def test_normalising_can_be_undone(state):
-    states = np.array([state])
+@given(st.lists(st.floats(-1, 1), min_size=8, max_size=8), st.sampled_from([3, 6, 8]))
+def test_normalising_can_be_undone(shares, columns):
+    states = (np.array([shares]) * (5000, 5000, 5000, 130, 130, 20, 130, 0.25))[:, :columns]
     assert denormalised(normalised(states)) == pytest.approx(states, abs=1e-6)
 
 

@@ -16,7 +16,10 @@ from advisor.synthetic.fact.measures.scores import GENERATED, HELD_OUT, TEXTBOOK
 from advisor.synthetic.fact.measures.tables import generation_tables
 from advisor.synthetic.fact.sorties import Sortie, read_trajair_sorties
 
-_NOTE = "Density, length and speed are divergences: lower is better. Pattern is a share: higher is."
+_NOTE = (
+    "Density, length and speed are divergences: lower is better. Pattern is a share: higher is. "
+    "A classifier scores 0.5 where it cannot tell the flights from real ones, and 1 where it always can."
+)
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,21 @@ import numpy as np
 
 from advisor.domain.airport import Airport
 from advisor.domain.units import Floats
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact import envelope
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.grid import end_cells
 from advisor.synthetic.fact.itineraries import Itinerary, usual_mix
 from advisor.synthetic.fact.measures import fidelity
 from advisor.synthetic.fact.measures.baseline import textbook_path
+from advisor.synthetic.fact.measures.classifiers import BOOSTED_TREES, NEURAL_NETWORK, area_under_curve
 from advisor.synthetic.fact.network.conditions import CONDITION_SETS, ConditionSet
 from advisor.synthetic.fact.pieces import End
 from advisor.synthetic.fact.routes import PiecePlan
-from advisor.synthetic.fact.sorties import Sortie, cut_into_pieces
-from advisor.synthetic.paths import distance_flown_m, to_airport_frame
+from advisor.synthetic.fact.sorties import Sortie, cut_into_pieces, without_taxiing
+from advisor.synthetic.paths import distance_flown_m
+from advisor.synthetic.scenarios.flying import fly_scenario
+from advisor.synthetic.scenarios.scenario import Scenario
 
 # The names of the sets of flights that are compared.
 GENERATED = "FACT"
@@ -39,6 +43,9 @@ class SetScore:
     # The 5th percentile and the median of the distance to the nearest training flight.
     nearest_training_m: tuple[float, float] | None
     within_limits: float  # the share of the flights
+    # How well each classifier tells its minutes from those of the held-out flights, from 0.5 to 1.
+    classifier_auc: float | None
+    second_classifier_auc: float | None
 
 
 @dataclass(frozen=True)
@@ -74,15 +81,15 @@ def measure_generator(
     held_out: Sequence[Sortie],
     flights: int,
 ) -> Measured:
-    """Generates so many flights of the usual mix, and scores them beside a baseline and the real ones."""
-    rng = np.random.default_rng(0)
+    """Generates so many flights as `synth` would, and scores them beside a baseline and the real ones."""
     began_s = time.perf_counter()
-    itineraries = usual_mix(generator.routes, rng, flights)
-    generated_m = generator.fly(itineraries, rng)
+    traffic, _ = fly_scenario(Scenario.of_usual_mix(flights), generator, airport, seed=0)
     seconds = time.perf_counter() - began_s
 
+    rng = np.random.default_rng(0)
+    itineraries = usual_mix(generator.routes, rng, flights)
     paths_m = {
-        GENERATED: _at_airport(generated_m, itineraries, airport),
+        GENERATED: [without_taxiing(flight.path_m) for flight in traffic.flights],
         UNAIDED: _at_airport(generator.fly(itineraries, rng, aided=False), itineraries, airport),
         TEXTBOOK: _at_airport([textbook_path(itinerary) for itinerary in itineraries], itineraries, airport),
         TRAINING: [sortie.path_m for sortie in training],
@@ -101,6 +108,12 @@ def measure_generator(
             likeness=None if name == HELD_OUT else fidelity.likeness(own_m, paths_m[HELD_OUT], airport),
             nearest_training_m=None if name == TRAINING else _nearest_m(own_m, paths_m[TRAINING]),
             within_limits=float(envelope.within(noiseless_m[name], limits).mean()),
+            classifier_auc=None
+            if name == HELD_OUT
+            else area_under_curve(BOOSTED_TREES, own_m, paths_m[HELD_OUT]),
+            second_classifier_auc=None
+            if name == HELD_OUT
+            else area_under_curve(NEURAL_NETWORK, own_m, paths_m[HELD_OUT]),
         )
         for name, own_m in paths_m.items()
     ]
@@ -117,7 +130,7 @@ def _at_airport(
     paths_m: Sequence[Floats], itineraries: Sequence[Itinerary], airport: Airport
 ) -> list[Floats]:
     return [
-        to_airport_frame(path_m, airport, itinerary[0].runway)
+        Strip(airport, itinerary[0].runway).to_airport(path_m)
         for path_m, itinerary in zip(paths_m, itineraries, strict=True)
     ]
 

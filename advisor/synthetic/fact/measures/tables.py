@@ -9,7 +9,15 @@ _LIKENESS_HEADER = ("density", "length", "pattern", "speed")
 def generation_tables(score: GenerationScore) -> list[Table]:
     sets = Table(
         title=f"Against the held-out flights (generated in {score.seconds:.0f} s)",
-        header=("", "flights", *_LIKENESS_HEADER, "nearest training m, 5% / median", "within limits"),
+        header=(
+            "",
+            "flights",
+            *_LIKENESS_HEADER,
+            "nearest training m, 5% / median",
+            "within limits",
+            "classifier",
+            "second",
+        ),
         rows=[_set_row(set_score) for set_score in score.sets],
     )
     control = Table(
@@ -37,7 +45,11 @@ def _set_row(score: SetScore) -> list[str]:
     nearest = "-"
     if score.nearest_training_m:
         nearest = " / ".join(f"{metres:.0f}" for metres in score.nearest_training_m)
-    return [score.name, str(score.flights), *likeness, nearest, f"{score.within_limits:.1%}"]
+    areas = [
+        "-" if area is None else number(area, 2)
+        for area in (score.classifier_auc, score.second_classifier_auc)
+    ]
+    return [score.name, str(score.flights), *likeness, nearest, f"{score.within_limits:.1%}", *areas]
 
 
 def _control_row(score: ControlScore) -> list[str]:

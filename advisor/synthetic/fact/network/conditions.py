@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from advisor.domain.units import Floats, Ints
 from advisor.synthetic.fact.grid import CENTRE_CELL, GRID_SIZE
-from advisor.synthetic.fact.pieces import STATE_SIZE, End
+from advisor.synthetic.fact.pieces import MOTION_SIZE, End
 from advisor.synthetic.fact.routes import PiecePlan
 
 # The paper's three sets of conditions. The short one has the time of departure, the origin and the
@@ -39,7 +39,7 @@ _FEATURES = {
     "cells": 4 * (1 + 2 * _CELL_FREQUENCIES),
     "kind": _RUNWAY_ENDS + 2 * len(End),
     "measures": 2 * len(_MEASURES),
-    "entry": STATE_SIZE,
+    "entry": MOTION_SIZE,
 }
 
 
@@ -52,7 +52,7 @@ class Conditions(NamedTuple):
     ends: Tensor  # (pieces, 2): how it begins and ends
     duration_s: Tensor
     distance_m: Tensor
-    entry: Tensor  # (pieces, STATE_SIZE): the state in which it takes over from another piece, or zeros
+    entry: Tensor  # (pieces, MOTION_SIZE): the state in which it takes over from another piece, or zeros
     condition_set: Tensor  # an index into CONDITION_SETS
 
     def to(self, device: torch.device) -> "Conditions":

@@ -33,6 +33,8 @@ class Shape:
     heads: int
     points: int = 64
     points_per_token: int = 4
+    # The columns of a point. The networks of format 1 have only those of a motion.
+    columns: int = STATE_SIZE
 
     @property
     def tokens(self) -> int:
@@ -96,10 +98,13 @@ class Block(nn.Module):
 
     def _attend(self, hidden: Tensor) -> Tensor:
         # Each of the three is (pieces, heads, tokens, width of a head).
-        query, key, value = self.qkv(hidden).unflatten(-1, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
-        # Written out, since the fused kernel is slower on a CPU for heads this narrow.
-        attention = ((query * query.shape[-1] ** -0.5) @ key.mT).softmax(-1)
-        return self.mix((attention @ value).transpose(1, 2).flatten(2))
+        query, key, value = (
+            self.qkv(hidden).float().unflatten(-1, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
+        )
+        # For heads this narrow, a CPU is quicker in full precision.
+        with torch.autocast(hidden.device.type, enabled=False):
+            attended = functional.scaled_dot_product_attention(query, key, value)
+        return self.mix(attended.transpose(1, 2).flatten(2).to(hidden.dtype))
 
 
 class TDFormer(nn.Module):
@@ -107,17 +112,17 @@ class TDFormer(nn.Module):
         super().__init__()
         self.shape = shape
         width = shape.width
-        self.embed = nn.Linear(shape.points_per_token * (STATE_SIZE + _HINT_SIZE), width)
+        self.embed = nn.Linear(shape.points_per_token * (shape.columns + _HINT_SIZE), width)
         # Real time says how long ago the piece began, but not how soon it ends. A token's place does.
         self.place = nn.Parameter(_PLACE_SPREAD * torch.randn(shape.tokens, width))
         self.conditions = ConditionEmbedding(width=width, points=shape.points)
         self.step = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
         self.blocks = nn.ModuleList(Block(width=width, heads=shape.heads) for _ in range(shape.layers))
         self.modulation = _zeroed_linear(width, 2 * width)
-        self.head = _zeroed_linear(width, shape.points_per_token * STATE_SIZE)
+        self.head = _zeroed_linear(width, shape.points_per_token * shape.columns)
 
     def forward(self, noisy: Tensor, steps: Tensor, conditions: Conditions) -> Tensor:
-        """Predicts v for noisy pieces, which are (pieces, points, STATE_SIZE), each at its diffusion step."""
+        """Predicts v for noisy pieces, which are (pieces, points, columns), each at its diffusion step."""
         return self.denoiser(conditions)(noisy, steps)
 
     def denoiser(self, conditions: Conditions) -> Denoiser:
@@ -134,8 +139,11 @@ class TDFormer(nn.Module):
         guide = functional.silu(context.embedding + step_embedding)[:, None]
         tokens = torch.cat([noisy, context.end_hints], -1).reshape(len(noisy), self.shape.tokens, -1)
         hidden = self.embed(tokens).float() + self.place + context.time_encoding
+        # A generator may have turned the blocks to a lower precision.
+        precision = next(self.blocks.parameters()).dtype
+        hidden = hidden.to(precision)
         for block in self.blocks:
-            hidden = block(hidden, guide)
+            hidden = block(hidden, guide.to(precision))
         # The output needs full precision, also when the blocks are trained in less.
         with torch.autocast(noisy.device.type, enabled=False):
             scale, shift = self.modulation(guide.float()).chunk(2, -1)
