@@ -36,6 +36,8 @@ _MOVING_ON_MPS = 3.0
 # A drift across the runway is a turn-off from this speed, and this share of the whole speed.
 _TURNING_OFF_MPS = 1.0
 _TURNING_OFF_SHARE = 0.3
+# Scatter makes one that stands seem to creep, so less than so many standard deviations is no motion.
+_NOISE_SDS = 2.0
 # Receivers lose aircraft on the ground. One that has been quiet for this long may have left the runway,
 # unless it had stopped.
 _QUIET_S = 10.0
@@ -116,7 +118,9 @@ def _is_on(aircraft: Aircraft, runway: Runway) -> bool:
     times_s = aircraft.history[:, 0]
     recent = aircraft.history[times_s >= times_s[-1] - _QUIET_S]
     elapsed_s, moved_x_m, moved_y_m, _ = (recent[-1] - recent[0]).tolist()
-    had_stopped = math.hypot(moved_x_m, moved_y_m) < _STOPPED_MPS * elapsed_s
+    had_stopped = (
+        math.hypot(moved_x_m, moved_y_m) < _STOPPED_MPS * elapsed_s + _NOISE_SDS * aircraft.scatter_m
+    )
     return had_stopped and runway.holds(recent[-1, 1:])
 
 
@@ -289,13 +293,13 @@ def _time_to_clear_s(occupant: _OnRunway, runway: Runway, end: int, room_m: floa
     """Says when it will be out of the way of traffic from that end, if it keeps its velocity."""
     clear_s = math.inf
     onward_mps = direction_of(end) * occupant.along_mps
-    if onward_mps > _MOVING_ON_MPS:
+    noise_mps = _NOISE_SDS * occupant.aircraft.velocity_sd_mps
+    if onward_mps > max(_MOVING_ON_MPS, noise_mps):
         to_make_room_m = room_m - runway.past_threshold_m(occupant.along_m, end)
         to_far_end_m = runway.length_m - runway.past_end_m(occupant.along_m, end)
         clear_s = min(to_make_room_m, to_far_end_m) / onward_mps
-    # A drift of the track along the runway is noise; one across it is a turn-off.
     speed_mps = math.hypot(occupant.along_mps, occupant.across_mps)
-    if abs(occupant.across_mps) > max(_TURNING_OFF_MPS, _TURNING_OFF_SHARE * speed_mps):
+    if abs(occupant.across_mps) > max(_TURNING_OFF_MPS, _TURNING_OFF_SHARE * speed_mps, noise_mps):
         edge_m = math.copysign(RUNWAY_MARGIN_M, occupant.across_mps)
         clear_s = min(clear_s, (edge_m - occupant.across_m) / occupant.across_mps)
     return clear_s

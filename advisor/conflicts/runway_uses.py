@@ -35,6 +35,9 @@ _ALONG_RATIO = 2.0
 # Its acceleration is fitted to the reports of this long, or to the last few if they are sparse.
 _ROLL_FIT_S = 10.0
 _ROLL_FIT_REPORTS = 4
+# Reports that scatter more than this are fitted over a longer time, up to so many times as long.
+_FINE_SCATTER_M = 5.0
+_MOST_FIT_STRETCH = 1.6
 # A take-off is told from taxiing early by a brisk acceleration, or later by a gentle one.
 _EARLY_TAKE_OFF_MPS = 8.0
 _EARLY_TAKE_OFF_MPS2 = 0.7
@@ -177,7 +180,8 @@ def find_roll(aircraft: Aircraft, runway: Runway) -> Roll | None:
         return Roll(aircraft, end, speed_mps=abs(along_mps), acceleration_mps2=0.0)
     # Times count from the last report, so they are negative.
     times_s = reports[0, 0] - reports[:, 0]
-    recent = max(_ROLL_FIT_REPORTS, np.count_nonzero(times_s >= -_ROLL_FIT_S))
+    fit_s = _ROLL_FIT_S * min(max(aircraft.scatter_m / _FINE_SCATTER_M, 1), _MOST_FIT_STRETCH)
+    recent = max(_ROLL_FIT_REPORTS, np.count_nonzero(times_s >= -fit_s))
     along_m = runway.past_end_m(runway.local(reports[:recent, 1:3])[:, 0], end)
     # A parabola has the speed of the last report, where the track's straight line lags behind.
     coefficients, *_ = np.linalg.lstsq(np.vander(times_s[:recent], 3), along_m)

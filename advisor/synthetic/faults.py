@@ -69,6 +69,10 @@ def heard_fixes(
     return heard
 
 
+def shadow_id(flight: SyntheticFlight) -> str:
+    return aircraft_id(_FIRST_SHADOW_ADDRESS + flight.number, is_icao=False)
+
+
 def damaged(frames: Iterable[Frame], faults: Faults, seed: int) -> Iterator[Frame]:
     """Passes the frames on, a share of them with wrong bits."""
     rng = np.random.default_rng(seed)
@@ -105,7 +109,7 @@ def _shadow(flight: SyntheticFlight, airport: Airport, rng: np.random.Generator)
     unknown = np.full(len(swept), np.nan)
     return seen._replace(
         time_s=seen.time_s + _RADAR_DELAY_S,
-        id=np.full(len(swept), aircraft_id(_FIRST_SHADOW_ADDRESS + flight.number, is_icao=False), object),
+        id=np.full(len(swept), shadow_id(flight), object),
         callsign=np.full(len(swept), None, object),
         pressure_alt_m=np.round(seen.pressure_alt_m / _RADAR_ALTITUDE_STEP_M) * _RADAR_ALTITUDE_STEP_M,
         speed_mps=unknown,

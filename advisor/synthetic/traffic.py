@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from advisor.domain.airport import Airport
 from advisor.domain.messages import Frame, Report
-from advisor.synthetic.faults import Faults, damaged, heard_fixes
+from advisor.synthetic.faults import Faults, damaged, heard_fixes, shadow_id
 from advisor.synthetic.fixes import Fixes
 from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.transponder import as_avr, as_beast, as_sbs, broadcast
@@ -31,6 +32,15 @@ class Traffic:
     @property
     def start_s(self) -> int:
         return min(flight.start_s for flight in self.flights)
+
+    def flights_behind(self, ids: tuple[str, str]) -> tuple[str, str]:
+        """Gives the flights that two tracks follow. While one is silent, its shadow is tracked instead."""
+        first, second = sorted(self._ids_by_shadow.get(id, id) for id in ids)
+        return first, second
+
+    @cached_property
+    def _ids_by_shadow(self) -> dict[str, str]:
+        return {shadow_id(flight): flight.id for flight in self.flights}
 
     def starting_at(self, time_s: int) -> "Traffic":
         """Gives the same traffic at another time."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
+import numpy as np
 from pyModeS.util import cprNL, crc
 
 from advisor.domain.airport import WGS84
@@ -38,6 +39,10 @@ _CPR_LATITUDE_ZONES = 60
 _ALTITUDE_STEP_FT = 25
 _LOWEST_ALTITUDE_FT = -1000
 _CLIMB_STEP_FPM = 64
+# The code of a speed on the surface rises evenly between these.
+_MOVEMENT_SPEEDS_KT = (0, 1, 2, 15, 70, 100, 175)
+_MOVEMENT_CODES = (1, 9, 13, 39, 94, 109, 124)
+_SURFACE_TRACK_STEP_DEG = 360 / 128
 _CALLSIGN_LENGTH = 8
 # At two positions a second, this gives the standard's identity every five seconds.
 _POSITIONS_PER_IDENTITY = 10
@@ -99,8 +104,7 @@ def position_fields(report: Report, parity: int) -> Fields:
     """Gives a surface or an airborne position. `parity` is 0 for an even frame and 1 for an odd one."""
     place = _place_fields(report, parity)
     if report.on_ground:
-        no_movement_or_track = (0, 15)
-        return [(_SURFACE_POSITION_TYPE, 5), no_movement_or_track, *place]
+        return [(_SURFACE_POSITION_TYPE, 5), *_movement_fields(report), *place]
     type_code = _PRESSURE_POSITION_TYPE
     altitude_m = report.pressure_alt_m
     if altitude_m is None and report.gnss_alt_m is not None:
@@ -185,6 +189,14 @@ def _transmissions(reports: Iterable[Report]) -> Iterator[_Transmission]:
             has_velocity=report.time_s > before.time_s,
             callsign=report.callsign if count % _POSITIONS_PER_IDENTITY == 0 else None,
         )
+
+
+def _movement_fields(report: Report) -> Fields:
+    """Gives the speed and the track of a surface position. Zeros say that they are unknown."""
+    if report.speed_mps is None or report.track_deg is None:
+        return [(0, 15)]
+    movement = int(np.interp(report.speed_mps / KNOT_MPS, _MOVEMENT_SPEEDS_KT, _MOVEMENT_CODES))
+    return [(movement, 7), (1, 1), (round(report.track_deg / _SURFACE_TRACK_STEP_DEG), 7)]
 
 
 def _place_fields(report: Report, parity: int) -> Fields:

@@ -98,6 +98,17 @@ def test_a_take_off_toward_anything_on_the_runway_is_warned_of_early_in_the_roll
     assert 0 < (alert.time_s - T0 - 15) * acceleration_mps2 <= 20  # its speed, in m/s
 
 
+def test_scatter_does_not_make_a_stopped_aircraft_seem_to_turn_off():
+    times_s = []
+    for seed in range(20):
+        errors_m = np.random.default_rng(seed).normal(0, 10, (40, 2))
+        stopped = flown(lambda s, errors_m=errors_m: errors_m[s] + (900, 0), range(0, 40, 2), "a00002")
+        reports = merged(take_off(), [replace(one, on_ground=True) for one in stopped])
+        times_s.append(min((alert.time_s - T0 for alert in raised(reports, kinds=["runway"])), default=99))
+    (exact,) = raised(merged(take_off(), other((900, 0), (0, 0), on_ground=True)[:40]), kinds=["runway"])
+    assert np.median(times_s) == exact.time_s - T0 and max(times_s) <= exact.time_s - T0 + 5
+
+
 @pytest.mark.parametrize(
     "reports",
     [

@@ -183,3 +183,9 @@ def test_the_command_fails_past_a_threshold_and_saves_cases_that_replay(tmp_path
 def test_a_plugin_that_fails_stops_the_command(plugins, cause):
     with pytest.raises(AdvisorError, match=cause):
         stress(scenario=["head-on"], runs=1, search=0, **plugins)
+
+
+def test_an_alert_that_names_a_shadow_is_about_its_flight():
+    traffic = traffic_of(EASTBOUND, WESTBOUND)
+    assert traffic.flights_behind(("f00002", "~f80001")) == ("f00001", "f00002")
+    assert traffic.flights_behind(("f00001", "~f80001")) == ("f00001", "f00001")

@@ -25,6 +25,14 @@ def test_each_stream_reads_back_as_the_flight(tmp_path, format):
     assert reports[-1].callsign == "SYN1"
 
 
+@pytest.mark.parametrize("speed_mps", [0.4, 3, 7, 18])
+def test_a_surface_position_states_its_speed_and_track(speed_mps):
+    taxiing = SyntheticFlight(1, START_S, np.outer(np.arange(10), (speed_mps, 0, 0)))
+    *_, heard = decoded(traffic_of(taxiing).frames())
+    assert heard.on_ground and heard.speed_mps == pytest.approx(speed_mps, rel=0.1)
+    assert heard.track_deg == pytest.approx(72, abs=2)
+
+
 def test_dump1090_decodes_generated_frames_to_the_same_track(pool, dump1090):
     flight = SyntheticFlight(1, START_S, pool.paths_m("circuit")[0][60:66])
     stream = [(time_s - START_S, data) for time_s, data in traffic_of(flight).stream("beast")]

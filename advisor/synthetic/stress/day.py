@@ -33,7 +33,8 @@ def play_day(engine: Engine, traffic: Traffic, reception: Reception) -> DayScore
     for step in engine.run(into_ticks(heard.frames()), no_scene):
         refuse_a_fallback(step)
         for alert in step.alert_changes:
-            false_alerts[alert.kind] += alert.state == "raised" and alert.aircraft not in in_conflict
+            if alert.state == "raised" and heard.flights_behind(alert.aircraft) not in in_conflict:
+                false_alerts[alert.kind] += 1
     hours = flight_hours(traffic.flights)
     return DayScore(
         reception=reception,

@@ -87,7 +87,7 @@ def _alerts(
     ticks_ms = []
     for step, tick_ms in _steps(engine, into_ticks(traffic.frames()), span):
         refuse_a_fallback(step)
-        _note_alerts(step, kind, intervals)
+        _note_alerts(step, kind, traffic, intervals)
         if tick_ms is not None:
             ticks_ms.append(tick_ms)
             if on_tick:
@@ -117,10 +117,11 @@ def refuse_a_fallback(step: Step) -> None:
         raise AdvisorError(f"the risk model failed: {step.risk_error}")
 
 
-def _note_alerts(step: Step, kind: AlertKind, intervals: dict[str, _AlertInterval]) -> None:
+def _note_alerts(step: Step, kind: AlertKind, traffic: Traffic, intervals: dict[str, _AlertInterval]) -> None:
     for alert in step.alert_changes:
         if alert.kind == kind:
-            interval = intervals.setdefault(alert.alert_id, _AlertInterval(alert.aircraft, alert.time_s))
+            pair = traffic.flights_behind(alert.aircraft)
+            interval = intervals.setdefault(alert.alert_id, _AlertInterval(pair, alert.time_s))
             if alert.state == "cleared":
                 interval.cleared_s = alert.time_s
 
