@@ -118,9 +118,7 @@ def _is_on(aircraft: Aircraft, runway: Runway) -> bool:
     times_s = aircraft.history[:, 0]
     recent = aircraft.history[times_s >= times_s[-1] - _QUIET_S]
     elapsed_s, moved_x_m, moved_y_m, _ = (recent[-1] - recent[0]).tolist()
-    had_stopped = (
-        math.hypot(moved_x_m, moved_y_m) < _STOPPED_MPS * elapsed_s + _NOISE_SDS * aircraft.scatter_m
-    )
+    had_stopped = math.hypot(moved_x_m, moved_y_m) < _STOPPED_MPS * elapsed_s
     return had_stopped and runway.holds(recent[-1, 1:])
 
 
