@@ -130,6 +130,13 @@ def test_an_export_plays_with_no_server_and_pseudonyms_leave_no_name(history, sc
     del browser.requests[served:]
 
 
+def test_no_note_can_be_typed_before_it_could_be_saved(history, scope):
+    page, _ = scope("serve")
+    page.route("**/review.js", lambda route: route.fulfill(body="", content_type="text/javascript"))
+    page.locator("#encounters a").first.click()
+    expect(page.locator("[name=note]")).to_be_disabled()
+
+
 def test_no_other_site_can_change_a_note(history, scope):
     page, _ = scope("serve")
     page.locator("#encounters a").first.click()

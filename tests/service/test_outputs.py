@@ -36,8 +36,9 @@ def sent(outbox):
 def test_payloads_have_the_documented_shape(goodflight):
     step = next(a for a in steps_of(head_on(), goodflight) if a.alert_changes)
     messages = [json.loads(p.line()) for p in Wire(KBTP, "live").step(step, receiving=True)]
-    names = ["alerts", "traffic", "predictions/a00001", "predictions/a00002"]
+    names = ["alerts", "level", "traffic", "predictions/a00001", "predictions/a00002"]
     assert [m["topic"] for m in messages] == [f"advisor/KBTP/{name}" for name in names]
+    assert messages.pop(1)["payload"] == messages[0]["payload"]["level"]
     raised, traffic, prediction, _ = payloads = [m["payload"] for m in messages]
     assert {(p["schema"], p["time"], p["source"]) for p in payloads} == {(1, step.scene.time_s, "live")}
     assert traffic["active_alerts"] == [raised]
@@ -58,7 +59,7 @@ def test_payloads_have_the_documented_shape(goodflight):
 
 def test_an_unknown_altitude_is_null_and_replays_keep_off_the_live_topics():
     step = steps_of(straight((0, 2000), (50, 0), range(5)))[-1]
-    traffic, prediction = (json.loads(p.line()) for p in Wire(KBTP, "replay").step(step, receiving=True))
+    _, traffic, prediction = (json.loads(p.line()) for p in Wire(KBTP, "replay").step(step, receiving=True))
     assert traffic["topic"] == "advisor-replay/KBTP/traffic"
     assert traffic["payload"]["aircraft"][0]["alt_ft"] is None
     assert prediction["payload"]["candidates"][0]["path"][0][2] is None
@@ -125,7 +126,7 @@ def test_the_board_keeps_callsigns_as_text_and_hides_old_traffic():
     step = steps_of(straight((0, 2000, 700), (50, 0, 0), range(5), callsign="[/red]\x1b[2J"))[-1]
     assert step.scene.time_s == T0 + 4
     board = AirportState("advisor/KBTP")
-    board.hear("traffic", Wire(KBTP, "live").step(step, receiving=True)[0].body())
+    board.hear("traffic", Wire(KBTP, "live").step(step, receiving=True)[1].body())
     assert "[/red][2J" in drawn(board) and "\x1b" not in drawn(board)
     board.traffic_at_s -= 10
     assert "NO DATA" in drawn(board) and "a00001" not in drawn(board)

@@ -112,7 +112,7 @@ def test_a_stalled_browser_holds_up_nothing_and_is_cut_off(monkeypatch):
             for _ in range(3000):
                 scope.show_tick(large_tick)
                 await asyncio.sleep(0.01)
-                browsers.append(scope._browsers)
+                browsers.append(scope.browsers)
                 if browsers[-2:] == [1, 0]:
                     return browsers.count(1)
         raise AssertionError("never cut off")

@@ -45,3 +45,5 @@ addEventListener("beforeunload", (event) => Object.keys(changes()).length && eve
 
 // The way back keeps the list's filters.
 if (document.referrer.startsWith(`${byId("back").href}?`)) byId("back").href = document.referrer;
+// The page comes with these off, since what was entered before this script ran would never be saved.
+for (const element of form.elements) element.disabled = false;
