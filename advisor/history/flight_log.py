@@ -53,15 +53,18 @@ class _Flight:
 
     def is_also(self, aircraft: Aircraft, time_s: int) -> bool:
         """Says whether another target is this aircraft, under an anonymous address or as a radar's echo."""
-        last = self.aircraft
         silent_s = time_s - self.row["last_time"]
         if "~" not in self.row["id"] + aircraft.id or not 0 <= silent_s <= _HANDOVER_S:
             return False
-        x_m, y_m, up_m = aircraft.position_m - (last.position_m + silent_s * last.velocity_mps)
-        return (
-            math.hypot(x_m, y_m) < _HANDOVER_M + _HANDOVER_MPS * silent_s
-            and not abs(up_m) > _HANDOVER_HEIGHT_M
-        )
+        level_m, vertical_m = self.distances_m(aircraft, time_s)
+        return level_m < _HANDOVER_M + _HANDOVER_MPS * silent_s and not vertical_m > _HANDOVER_HEIGHT_M
+
+    def distances_m(self, aircraft: Aircraft, time_s: int) -> tuple[float, float]:
+        """Says how far a target is from where this aircraft should be, over the ground and in height."""
+        silent_s = time_s - self.row["last_time"]
+        expected_m = self.aircraft.position_m + silent_s * self.aircraft.velocity_mps
+        x_m, y_m, up_m = (aircraft.position_m - expected_m).tolist()
+        return math.hypot(x_m, y_m), abs(up_m)
 
     def has_better_source(self, aircraft: Aircraft, time_s: int) -> bool:
         """An echo comes late, so it counts only while the flight's own address is silent."""
@@ -146,7 +149,8 @@ class FlightLog:
             flight = None
         if not flight:
             track = self._first_reports.pop(id, None) or TrackBuilder(self._airport)
-            flight = next((one for one in self._flights.values() if one.is_also(aircraft, time_s)), None)
+            fitting = [one for one in self._flights.values() if one.is_also(aircraft, time_s)]
+            flight = min(fitting, key=lambda one: one.distances_m(aircraft, time_s), default=None)
             flight = flight or _Flight(track, aircraft, time_s, self._last_movements.pop(id, None))
             self._flights[id] = flight
         return flight

@@ -17,7 +17,7 @@ from advisor.feeds.ticks import into_ticks
 from advisor.feeds.trajair import read_scenes
 from advisor.history.flight_log import FlightLog
 from advisor.surveillance.observer import Observer
-from tests.flights import LAP, STOP, TAKE_OFF, TOUCH, along, circuits, merged, straight
+from tests.flights import LAP, STOP, TAKE_OFF, TOUCH, along, circuits, merged, shifted, straight
 
 CASES = Path(__file__).parents[1] / "cases"
 GO_AROUND = [(-1300, 0, 65, 34), (-900, 0, 60, 34), (500, 0, 150, 37)]
@@ -181,3 +181,12 @@ def test_real_arrivals_agree_with_an_independent_count_of_short_finals(real_data
     movements = movements_in([report for scene in scenes for report in scene.reports()])
     kinds = Counter(movement["kind"] for movement in movements if not movement["inferred"])
     assert kinds.total() - kinds["takeoffs"] == pytest.approx(short_finals(scenes), rel=0.1) != 0
+
+
+def test_a_radars_echo_belongs_to_the_nearest_flight_and_not_to_one_that_has_parked():
+    landed = along([(-2600, 0, 140, 35), *STOP], id="a00001")
+    parked_s = landed[-1].time_s
+    departing = along([*TAKE_OFF, (2300, 0, 220, 37)], id="a00002")
+    departing = shifted(departing, parked_s + 5 - departing[0].time_s)
+    heard = [one if one.time_s < parked_s + 45 else replace(one, id="~b00001") for one in departing]
+    assert [kind for kind, _ in counted(merged(landed, heard))] == ["landings", "takeoffs"]

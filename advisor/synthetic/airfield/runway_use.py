@@ -49,11 +49,15 @@ _LINING_UP_M = 600.0
 _MOST_OFF_CENTRE_M = 4.0
 
 _ON_THE_GROUND_M = 0.3
+# A flight goes around if it comes along the short final below this height, having descended over this long,
+# and does not touch.
+_COMMITTED_M = 180.0
+_DESCENT_S = 30
 
 
 class Use(NamedTuple):
     kind: OperationKind
-    # That of its touchdown, or of a take-off's lift-off, or of a go-around's passing the threshold.
+    # That of its touchdown, or of a take-off's lift-off, or where a go-around comes nearest to the threshold.
     row: int
 
 
@@ -118,12 +122,13 @@ def _takes_off_and_lands(path_m: Floats) -> tuple[bool, bool]:
 
 
 def uses_of(path_m: Floats) -> list[Use]:
-    """Reads what a finished flight does with the runway. A low pass along it counts as a go-around."""
+    """Reads what a finished flight does with the runway."""
     is_down = is_on_ground(path_m)
     uses = list(_touches(is_down))
-    for first, end in true_runs(_is_along_runway(path_m)):
-        x_m = path_m[first:end, 0]
-        if x_m[0] < THRESHOLD_X_M < x_m[-1] and not is_down[first:end].any() and end < len(path_m):
+    for first, end in true_runs(_is_along_runway(path_m, below_m=_COMMITTED_M)):
+        x_m, _, heights_m = path_m[first:end].T
+        is_approach = x_m[0] < THRESHOLD_X_M and heights_m[0] < path_m[max(first - _DESCENT_S, 0), 2]
+        if is_approach and not is_down[first:end].any() and end < len(path_m):
             uses.append(Use("go_arounds", first + _first_past(x_m, THRESHOLD_X_M)))
     return sorted(uses, key=lambda use: use.row)
 
@@ -140,12 +145,12 @@ def _touches(is_down: Bools) -> Iterator[Use]:
             yield Use("landings" if end == len(is_down) else "touch_and_goes", first)
 
 
-def _is_along_runway(path_m: Floats) -> Bools:
+def _is_along_runway(path_m: Floats, *, below_m: float = _LOW_M) -> Bools:
     x_m, y_m, heights_m = path_m.T
     steps_m = path_m[1:] - path_m[:-1]
     x_steps_m, y_steps_m, _ = np.concatenate([steps_m, steps_m[-1:]]).T
     is_in_place = (
-        (x_m > _FIRST_X_M) & (x_m < _LAST_X_M) & (np.abs(y_m) < _HALF_WIDTH_M) & (heights_m < _LOW_M)
+        (x_m > _FIRST_X_M) & (x_m < _LAST_X_M) & (np.abs(y_m) < _HALF_WIDTH_M) & (heights_m < below_m)
     )
     return is_in_place & (np.abs(y_steps_m) < _MOST_DRIFT * x_steps_m)
 

@@ -25,11 +25,11 @@ from advisor.synthetic.fact.joining import joined_path
 from advisor.synthetic.fact.model import FactModel, thresholds_x_m_of
 from advisor.synthetic.fact.network.conditions import CONDITION_SETS, ConditionSet, conditions_of
 from advisor.synthetic.fact.network.diffusion import sample
-from advisor.synthetic.fact.pieces import MOTION_SIZE, states_of
+from advisor.synthetic.fact.pieces import MOST_RANGE_M, MOTION_SIZE, states_of
 from advisor.synthetic.fact.routes import PiecePlan
 from advisor.synthetic.fact.scaling import denormalised, entry_features
 from advisor.synthetic.fact.steering import Steering
-from advisor.synthetic.paths import THRESHOLD_X_M
+from advisor.synthetic.paths import THRESHOLD_X_M, level_norm
 from advisor.weights import generator_folder
 
 # These are judgements. The sampler visits one diffusion step in so many.
@@ -41,7 +41,7 @@ _MOST_REDRAWS = 4
 # training days.
 _SLOW_WAVES = 3
 _SLOW_GAIN = 1.2
-_QUICK_GAIN = 0.9
+_QUICK_GAIN = 0.94
 
 
 class Generator:
@@ -70,7 +70,7 @@ class Generator:
         """Gives each flight's position at each second, in the pattern's frame.
 
         When it is aided, the ends of pieces are steered into their cells, and a piece that goes beyond the
-        limits of real flight, or misses the runway, is drawn again.
+        limits of real flight, leaves the airspace or misses the runway, is drawn again.
         """
         pieces_of: list[list[Floats]] = [[] for _ in itineraries]
         redraws = [0] * len(itineraries)
@@ -97,6 +97,8 @@ class Generator:
         ]
 
     def _is_sound(self, states: Floats, plan: PiecePlan) -> bool:
+        if level_norm(states).max() > MOST_RANGE_M:
+            return False
         path_m = joined_path([states]) + self._shifts_m[plan.runway]
         return has_its_ends(path_m, plan.ends) and bool(within([path_m], self._limits).all())
 

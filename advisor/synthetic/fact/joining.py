@@ -19,10 +19,13 @@ from advisor.synthetic.paths import above_ground, level_norm, paced_rows, rows_a
 # the training days.
 _TRACK_CROSSOVER_S = 15.0
 _LEVEL_CROSSOVER_S = 40.0
-_HEIGHT_CROSSOVER_S = 40.0
-# These are judgements. Near the runway, which is below about this height, the positions are better.
+_HEIGHT_CROSSOVER_S = 25.0
+# These are judgements. The positions are better below about the first height. So is the distance from the
+# centre line, below the second and this near it.
 _LOW_M = 60.0
-_LOW_CROSSOVER_S = 8.0
+_APPROACH_M = 250.0
+_LINED_UP_M = 100.0
+_PRECISE_CROSSOVER_S = 4.0
 # Quicker changes of speed than this are mostly those of the receiver's time stamps.
 _SPEED_SMOOTHING_S = 2.0
 # The step in speed and climb from one piece to the next is spread over about this long on each side.
@@ -43,19 +46,30 @@ def joined_path(pieces: Sequence[Floats]) -> Floats:
     tracks_rad = np.unwrap(np.arctan2(states[:, Y_SPEED], states[:, X_SPEED]))
     tracks_rad = _fused(tracks_rad, states[:, TURN], _TRACK_CROSSOVER_S)
     speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest").clip(min=1)
-    lowness = 1 / (1 + (states[:, HEIGHT] / _LOW_M) ** 4)
-    crossovers_s = _LEVEL_CROSSOVER_S + lowness * (_LOW_CROSSOVER_S - _LEVEL_CROSSOVER_S)
-    # The ends were steered into their cells, and must stay there.
-    crossovers_s[[0, -1]] = 1
+    lowness = _is_under(states[:, HEIGHT], _LOW_M)
+    on_centre_line = _is_under(states[:, HEIGHT], _APPROACH_M) * _is_under(states[:, Y], _LINED_UP_M)
     path_m = np.column_stack(
         [
-            _fused(states[:, X], speeds_mps * np.cos(tracks_rad), crossovers_s),
-            _fused(states[:, Y], speeds_mps * np.sin(tracks_rad), crossovers_s),
+            _fused(states[:, X], speeds_mps * np.cos(tracks_rad), _crossovers_s(lowness)),
+            _fused(states[:, Y], speeds_mps * np.sin(tracks_rad), _crossovers_s(on_centre_line)),
             _fused(states[:, HEIGHT], states[:, CLIMB], _HEIGHT_CROSSOVER_S),
         ]
     )
     rows = paced_rows(level_norm(np.diff(path_m, axis=0)), speeds_mps)
     return above_ground(rows_at(path_m, rows))
+
+
+def _is_under(values: Floats, limit: float) -> Floats:
+    """Gives nearly 1 for values of well under that size, and falls smoothly to 0 beyond it."""
+    return 1 / (1 + np.square(np.square(values / limit)))
+
+
+def _crossovers_s(precision: Floats) -> Floats:
+    """Takes for each second how far, from 0 to 1, the network's position is of the precise kind."""
+    crossovers_s = _LEVEL_CROSSOVER_S * (_PRECISE_CROSSOVER_S / _LEVEL_CROSSOVER_S) ** precision
+    # The ends were steered into their cells, and must stay there.
+    crossovers_s[[0, -1]] = 1
+    return crossovers_s
 
 
 def _fused(values: Floats, rates: Floats, crossover_s: Floats | float) -> Floats:

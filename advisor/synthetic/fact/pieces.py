@@ -14,6 +14,8 @@ from advisor.domain.units import Floats
 
 # The airspace that FACT knows, about the runway's centre. A judgement: it holds the pattern and its entries.
 RADIUS_M = 5000.0
+# A judgement: no sound piece strays further than this.
+MOST_RANGE_M = 1.1 * RADIUS_M
 
 # A motion is a position in metres and a velocity in metres a second. A state adds what the pilot holds
 # steady: the speed over the ground, and the rate of turn in radians a second. These are its columns.

@@ -21,7 +21,7 @@ from advisor.lab.datasets.reading import from_trajair, read_episodes
 from advisor.results.progress import Show
 from advisor.synthetic.fact.pieces import (
     CLIMB,
-    RADIUS_M,
+    MOST_RANGE_M,
     VELOCITY,
     X_SPEED,
     End,
@@ -66,7 +66,6 @@ _NEAR_RUNWAY_END_M = 600.0
 # Beyond these, a position or an altitude has jumped.
 _MOST_ACCELERATION_MPS2 = 14.0
 _MOST_CLIMB_MPS = 30.0
-_MOST_RANGE_M = 1.1 * RADIUS_M
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,7 +236,7 @@ def _runways_used(states: Floats, ends: Ends) -> list[int]:
 def _is_sound(states: Floats) -> bool:
     accelerations_mps2 = level_norm(np.diff(states[:, VELOCITY], axis=0))
     return bool(
-        level_norm(states).max() < _MOST_RANGE_M
+        level_norm(states).max() < MOST_RANGE_M
         and accelerations_mps2.max() < _MOST_ACCELERATION_MPS2
         and np.abs(states[:, CLIMB]).max() < _MOST_CLIMB_MPS
     )
