@@ -42,7 +42,7 @@ COMMANDS = (
     Job("evaluate", f"evaluate {SMALL}", f"evaluate {WEEK}"),
     Job("alerts", f"evaluate {SMALL} --alerts --encounters 20", f"evaluate {WEEK} --alerts"),
     Job("convert", f"convert {SMALL} --out out.csv", f"convert {BUSY_DAYS} --out out.csv"),
-    Job("synth", "synth --flights 10 --seed 1 --out out.csv", "synth --flights 500 --seed 1 --out out.csv"),
+    Job("synth", "synth --flights 10 --seed 1 --out out.csv", "synth --flights 1000 --seed 1 --out out.csv"),
     Job("stress", "stress --aircraft 7", "stress --aircraft 70"),
     Job("train", f"train {SMALL} --steps 20", f"train {WEEK} --steps 200 --out model"),
     Job("airport", "airport KWVI"),
@@ -67,7 +67,7 @@ CALLS = (
         f"for _ in advisor.replay({SMALL_CALL}): pass",
         f"for _ in advisor.replay({LARGE_CALL}): pass",
     ),
-    Job("synthesize()", "advisor.synthesize(flights=10, seed=1)", "advisor.synthesize(flights=500, seed=1)"),
+    Job("synthesize()", "advisor.synthesize(flights=10, seed=1)", "advisor.synthesize(flights=1000, seed=1)"),
     Job("evaluate()", f"advisor.evaluate({SMALL_CALL})", f"advisor.evaluate('{WEEK}')"),
     Job(
         "train()",
