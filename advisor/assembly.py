@@ -87,7 +87,7 @@ class Setup:
             return checked_risk_model(*self._made(self.own_risk))
         if self.config.risk:
             plugin, _ = self._made(_imported("--risk", self.config.risk))
-            return checked_risk_model(plugin, name=f"--risk {self.config.risk}")
+            return checked_risk_model(plugin, name=self.config.risk)
         own_weights = self._loaded.risk_weights
         return LearnedRisk(self.config.alerts, own_weights) if own_weights else None
 

@@ -17,6 +17,7 @@ from advisor.domain.forecast import Forecast
 from advisor.domain.messages import Tick
 from advisor.engine import Step
 from advisor.engine.blind_spot import blind_spot
+from advisor.engine.degradation_log import DegradationLog
 from advisor.engine.runner import no_scene
 from advisor.feeds.read_options import read_options
 from advisor.feeds.recording import ReadOptions, join_track_logs
@@ -132,14 +133,9 @@ def _open(
 def _shown(steps: Iterator[Step]) -> Iterator[Step]:
     """Skips empty sky, and warns of what a notebook would otherwise take for a healthy result."""
     previous = None
-    told: set[str] = set()
+    degradations = DegradationLog()
     for step in steps:
-        for problem in step.degradations:
-            # The cause, in brackets, may differ at every second.
-            kind = problem.partition("(")[0]
-            if kind not in told:
-                told.add(kind)
-                log.warning(problem)
+        degradations.note(step)
         if not step.is_empty or (previous and not previous.is_empty):
             yield step
         previous = step

@@ -1,6 +1,6 @@
 """`advisor.synthesize`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ def synthesize(
     *,
     seed: int = 0,
     scenario: PathLike | Mapping[str, Any] | None = None,
-    runway: str | int | None = None,
+    runway: str | int | Sequence[str] | None = None,
     reception: Reception | None = None,
     independent: bool = False,
     truth: PathLike | None = None,
@@ -43,7 +43,7 @@ def synthesize(
         flights: How many flights of the recorded mix to make, at 30 an hour. The default is 100.
         seed: The same seed gives the same traffic on the same machine.
         scenario: What to fly in place of `flights`, as a scenario's TOML file or a dict with the same keys.
-        runway: The runway end that all flights use, such as "26", or several, as in "26L,26R".
+        runway: The runway end that all flights use, such as "26", or a list of several.
         reception: "clean", "typical" or "poor". The default is the scenario's faults, or none.
         independent: No flight gives way to another.
         truth: A JSON file to write each movement and each encounter to.
@@ -55,9 +55,9 @@ def synthesize(
     _check_whole_number("seed", seed, least=0, most=_MAX_SEED)
     if reception is not None and reception not in RECEPTIONS:
         raise AdvisorError(f"reception: {reception!r} is not one of {', '.join(RECEPTIONS)}")
-    runway_name = None if runway is None else str(runway)
+    ends = [runway] if isinstance(runway, str | int) else runway or []
     wanted = _scenario_of(flights, scenario).overridden(
-        runway=runway_name, reception=reception, independent=independent
+        runway=",".join(map(str, ends)), reception=reception, independent=independent
     )
     truth_file = None if truth is None else Path(truth).expanduser()
     check_name(truth_file, ".json")

@@ -44,7 +44,9 @@ def synth(
         int | None, typer.Option(min=0, max=65_535, metavar="PORT", help="Send it live on 127.0.0.1.")
     ] = None,
     format: Annotated[Format | None, typer.Option(show_default="by --out's name; beast for --serve")] = None,
-    runway: Annotated[str | None, typer.Option(metavar="END[,END]", show_default="all, as recorded")] = None,
+    runway: Annotated[
+        list[str] | None, typer.Option(metavar="END", help="Repeatable.", show_default="all, as recorded")
+    ] = None,
     independent: Annotated[
         bool, typer.Option("--independent", help="No flight gives way to another.")
     ] = False,
@@ -69,7 +71,9 @@ def synth(
     field = setup.airport
     real_recording = Recording(real, ReadOptions()) if real else None
     scenario = read_table(scenario_file, Scenario) if scenario_file else Scenario.of_usual_mix(flights or 0)
-    scenario = scenario.overridden(runway=runway, reception=reception, independent=independent)
+    scenario = scenario.overridden(
+        runway=",".join(runway or ()), reception=reception, independent=independent
+    )
     file_format = choose_file_format(out, format, serving=serve is not None) if out else "csv"
     inputs = [path for path in (scenario_file, real) if path]
     check_outputs(inputs, None if str(out) == "-" else out, plot, truth)

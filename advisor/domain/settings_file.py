@@ -2,8 +2,9 @@
 
 import difflib
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -61,18 +62,33 @@ def _cause(error: ValidationError, table: type[Table]) -> str:
         if isinstance(part, int)
     ]
     if unknown:
-        return f"unknown key {key!r}{_hint(str(first['loc'][-1]), table)}{''.join(which)}"
+        return f"unknown key {key!r}{_hint(first['loc'], table)}{''.join(which)}"
     message = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "model_type":
+        message = "give a table of keys, under a heading in square brackets"
+    elif first["type"] == "tuple_type":
+        message = f"give a list, or each of its tables under [[{key}]]"
     return f"{key}: {message}{''.join(which)}" if key else message
 
 
-def _hint(key: str, table: type[Table]) -> str:
+def _hint(place: Sequence[int | str], table: type[Table]) -> str:
+    *outer, key = (part for part in place if isinstance(part, str))
     if key in table.model_fields:
         return "; it belongs above all tables"
     if key in _keys(table):
         return "; it belongs in another table"
-    similar = difflib.get_close_matches(key.lower(), _keys(table), n=1)
-    return f"; did you mean {similar[0]!r}?" if similar else ""
+    for name in outer:
+        table = _inner_table(table.model_fields[name].annotation) or table
+    if similar := difflib.get_close_matches(key.lower(), table.model_fields, n=1):
+        return f"; did you mean {similar[0]!r}?"
+    return f"; the keys there are {', '.join(table.model_fields)}"
+
+
+def _inner_table(annotation: Any) -> type[Table] | None:
+    """Finds the table in a field's type, which may be optional or a list."""
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        return annotation
+    return next(filter(None, map(_inner_table, get_args(annotation))), None)
 
 
 def _keys(table: type[Table]) -> set[str]:

@@ -95,6 +95,11 @@ class Engine:
         for batch in self._batches(ticks, wants_forecasts):
             yield from self._finish(batch)
 
+    @property
+    def model_names(self) -> dict[str, str]:
+        """Says what made its results, so that a plug-in's are not taken for the shipped models'."""
+        return {"forecaster": self.forecaster.name, "risk": self.risk.name if self.risk else "shipped"}
+
     def stop(self) -> list[Alert]:
         """Forgets all traffic, and returns the clearing of every alert that was on."""
         self._observer.forget_traffic()

@@ -123,7 +123,8 @@ class Evaluation:
     def _alerts(self, request: Request, reception: Reception) -> Findings:
         """Measures the alerts over all the files together."""
         # A model or a plug-in that cannot be loaded must show before the files are read.
-        airport = self.setup.engine().airport
+        engine = self.setup.engine()
+        airport = engine.airport
         labels = [_label(recording, reception) for recording in self.recordings]
         traffic = []
         for recording, label in zip(self.recordings, labels, strict=True):
@@ -138,6 +139,7 @@ class Evaluation:
             "data": [self._origin(recording) for recording in self.recordings],
             "reception": asdict(reception),
             "shifts": request.shifts,
+            "models": engine.model_names,
             **asdict(result),
         }
 

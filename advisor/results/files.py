@@ -27,6 +27,8 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
         raise AdvisorError(f"{named[0]} is given for two outputs")
     for path in named:
         refuse_to_overwrite(path, inputs)
+        if not path.parent.exists():
+            raise AdvisorError(f"{path}: there is no folder {path.parent}")
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise AdvisorError(f"{path}: cannot write a file there as this user")
 

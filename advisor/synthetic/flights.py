@@ -34,17 +34,9 @@ class SyntheticFlight:
     altitude_fault: AltitudeFault | None = None
 
     @classmethod
-    def on(
-        cls,
-        strip: Strip,
-        path_m: Floats,
-        *,
-        number: int,
-        start_s: int,
-        altitude_fault: AltitudeFault | None = None,
-    ) -> "SyntheticFlight":
+    def on(cls, strip: Strip, path_m: Floats, *, number: int, start_s: int) -> "SyntheticFlight":
         """Takes a path in the pattern's frame."""
-        return cls(number, start_s, strip.to_airport(path_m), strip.name, uses_of(path_m), altitude_fault)
+        return cls(number, start_s, strip.to_airport(path_m), strip.name, uses_of(path_m))
 
     @property
     def id(self) -> str:

@@ -57,5 +57,7 @@ def plot_traffic(traffic: Traffic, out: Path, beside: Recording | None = None) -
     if beside:
         source = "Synthetic" if beside.source == "synthetic" else "Real"
         sorties = read_sorties(beside, traffic.airport)
+        if not sorties:
+            raise AdvisorError(f"{beside.path}: no flight at {traffic.airport.icao} to draw; check --airport")
         sets[f"{source}: {beside.path.name}"] = [sortie.path_m for sortie in sorties]
     side_by_side(sets, traffic.airport).savefig(out, dpi=_PLOT_DOTS_PER_INCH)

@@ -12,20 +12,19 @@ from advisor.domain.units import FOOT_M, Bools
 from advisor.history.operations.movement import OPERATIONS
 from advisor.lab.alerts.encounters import Truth, find_truth
 from advisor.lab.datasets.episode import Flight
+from advisor.synthetic.airfield.runway_use import is_on_ground
 from advisor.synthetic.flights import SyntheticFlight
 from advisor.synthetic.paths import level_norm
 from advisor.synthetic.scenarios.flying import FlownScenario
 
 FORMAT = 1
-# A judgement. An aircraft above this height is airborne, however slow it is.
-_HOVERING_M = 30.0
 
 
 class _ExactFlight(Flight):
     @cached_property
     def airborne(self) -> Bools:
         """A synthetic flight's true height is known, so a hover counts as well."""
-        return super().airborne | (self.recorded_m[:, 2] > _HOVERING_M)
+        return super().airborne | ~is_on_ground(self.recorded_m)
 
 
 def conflicts_among(flights: Sequence[SyntheticFlight], settings: AlertSettings) -> Truth:

@@ -17,6 +17,11 @@ from advisor.feeds.ticks import into_ticks
 from advisor.feeds.trajair import read_scenes
 from advisor.history.flight_log import FlightLog
 from advisor.surveillance.observer import Observer
+from advisor.synthetic.airfield.strip import Strip
+from advisor.synthetic.faults import Faults
+from advisor.synthetic.flights import SyntheticFlight
+from advisor.synthetic.scripts import through
+from advisor.synthetic.traffic import Traffic
 from tests.flights import LAP, STOP, TAKE_OFF, TOUCH, along, circuits, merged, shifted, straight
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -190,3 +195,13 @@ def test_a_radars_echo_belongs_to_the_nearest_flight_and_not_to_one_that_has_par
     departing = shifted(departing, parked_s + 5 - departing[0].time_s)
     heard = [one if one.time_s < parked_s + 45 else replace(one, id="~b00001") for one in departing]
     assert [kind for kind, _ in counted(merged(landed, heard))] == ["landings", "takeoffs"]
+
+
+def test_close_parallel_runways_are_told_apart_by_the_roll():
+    airport = load_airport("KRHV")
+    strip = Strip.named("31L", airport)
+    aside_m = 0.9 * strip.parallel_threshold_m.imag
+    final = [(-4000, aside_m, 200, 35), (-1300, aside_m, 45, 33), (-800, 0, 15, 31)]
+    landing = SyntheticFlight.on(strip, through([*final, *STOP], turn_s=5), number=1, start_s=7200)
+    (movement,) = movements_in(Traffic(airport, [landing], Faults(), seed=0).reports(), airport)
+    assert (movement["kind"], movement["runway"]) == ("landings", "31L")

@@ -128,6 +128,8 @@ def test_plug_ins_that_fail_are_told_of_without_naming_an_aircraft_in_the_files(
     tracks = write_tracks(tmp_path / "in.csv", head_on())
     figures, page, log = run_report(tmp_path, tracks, *plugins, "--pseudonyms")
     assert figures["failed_seconds"]["forecaster"] > 0 and figures["failed_seconds"]["risk"] > 0
+    assert figures["models"] == {"forecaster": "Broken", "risk": "mine:Broken"}
+    assert "KeyError: 'a00002'" in advisor("replay", tracks, *plugins, cwd=tmp_path).stderr
     assert "The forecaster failed" in page and "The risk model failed" in page
     assert "KeyError: 'a00001'" in log and "KeyError: 'a00002'" in log
     assert "a0000" not in all_text(tmp_path)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from advisor.airports import load_airport
 from advisor.domain.airport import KBTP
 from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import read_table
+from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.paths import interpolated, level_norm, seconds_of
 from advisor.synthetic.scenarios.catalogue import ENCOUNTERS, Separation
 from advisor.synthetic.scenarios.flying import fly_scenario
@@ -91,3 +93,19 @@ def test_encounters_meet_at_the_chosen_distance(pool, kind):
         assert level_norm(least_gap_m) == pytest.approx(wanted.miss_m, abs=11)
         if not np.isnan(wanted.vertical_m):
             assert least_gap_m[2] == pytest.approx(wanted.vertical_m, abs=20)
+
+
+@pytest.mark.parametrize("code", ["KPAO", "KRHV"])
+def test_staged_flights_touch_down_on_the_runway_that_the_truth_names(generator, code):
+    airport = load_airport(code)
+    kinds = ["base-vs-final", "overtaking-on-final", "opposite-runways", "jet", "360-on-downwind"]
+    kinds += ["parallel-overshoot"] * (code == "KRHV")
+    encounters = [{"kind": kind, "at_min": 10} for kind in kinds]
+    flown = fly_scenario(Scenario(duration_min=20, encounters=encounters), generator, airport, seed=6)
+    for flight in flown.traffic.flights:
+        strip = Strip.named(flight.runway, airport)
+        path_m = strip.from_airport(flight.path_m)
+        assert flight.uses[-1].kind == "landings"
+        x_m, y_m, _ = path_m[path_m[:, 2] < 0.3].T
+        assert np.abs(y_m).max() < 10
+        assert x_m.min() - strip.start_x_m > 0 and x_m.max() - strip.start_x_m < strip.runway.length_m

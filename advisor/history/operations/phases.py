@@ -63,6 +63,8 @@ _UNUSUAL = 0.3
 _DENIES = 2.0
 # Of two parallel runways the nearer is the likelier, so a report costs up to this much more at the side.
 _OFF_CENTRE = 0.2
+# A roll that is this much nearer to another runway is not on this one.
+_OTHER_RUNWAY_M = 45.0
 # A report stands for the time since the last, in units of the first of these, and for at most the second.
 _USUAL_INTERVAL_S = 2.0
 _MOST_WEIGHT = 3.0
@@ -132,9 +134,13 @@ def _report_costs(track: Track, views: Sequence["RunwayView"]) -> Floats:
     rolls = [view.is_lined_up & is_moving & is_down & (view.beyond_m == 0) for view in views]
     is_rolling = np.any(rolls, axis=0)
     is_aloft = ~track.on_ground & ~(is_rolling & (track.height_m < SURE_TOUCH_M))
+    # A final may stray toward a parallel runway, but the roll shows which of the two it was.
+    asides_m = np.where(rolls, np.abs([view.left_m for view in views]), np.inf)
+    rolls_beside = rolls & (asides_m > asides_m.min(axis=0) + _OTHER_RUNWAY_M)
     runway_costs = []
-    for view, rolls_here in zip(views, rolls, strict=True):
-        runway_costs += view.costs(is_moving=is_moving, is_aloft=is_aloft, rolls=rolls_here)
+    for view, rolls_here, is_beside in zip(views, rolls, rolls_beside, strict=True):
+        costs = view.costs(is_moving=is_moving, is_aloft=is_aloft, rolls=rolls_here)
+        runway_costs += [np.where(is_beside, _DENIES, cost) for cost in costs]
     is_taxiing = is_at_field & track.on_ground & ~is_rolling
     is_taxiing |= is_at_field & ~is_moving & ~(track.height_m >= TOUCH_HEIGHT_M)
     away = np.select([is_taxiing | (is_rolling & track.on_ground), is_rolling], [_DENIES, _UNUSUAL], _ALLOWS)

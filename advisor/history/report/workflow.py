@@ -63,6 +63,7 @@ def make_report(
         unreadable_records=sum(recording.drops["garbage"] for recording in recordings),
         pseudonyms=pseudonyms,
     )
+    figures["models"] = engine.model_names
     why_empty = _why_empty(survey)
     page = render_page(figures, survey.settings, survey, why_empty)
     return Report(figures=figures, page=page, warnings=_warnings(survey, why_empty))

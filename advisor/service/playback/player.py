@@ -13,6 +13,7 @@ from advisor.domain.health import FEED_OK_S, FeedHealth, FeedState, Health
 from advisor.domain.messages import Tick
 from advisor.engine import Engine, Step
 from advisor.engine.blind_spot import blind_spot
+from advisor.engine.degradation_log import DegradationLog
 from advisor.feeds.file_time import Lack
 from advisor.feeds.recording import Recording
 from advisor.results.progress import Show, show_nothing
@@ -54,6 +55,7 @@ class Player:
         self._problems = problems
         self._show = show
 
+        self._degradations = DegradationLog()
         self._latest: Step | None = None
         self._was_empty = True
         # These describe the recording as if it were a feed.
@@ -108,6 +110,7 @@ class Player:
         A provisional step is shown, but is kept out of the history and the GeoJSON file.
         """
         self._latest = step
+        self._degradations.note(step)
         self._playing = recording
         self._note_messages(step)
         if not is_provisional:

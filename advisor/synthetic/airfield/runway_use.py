@@ -37,9 +37,11 @@ _TOUCHDOWN_SHARES = (0.15, 0.4)
 _THRESHOLD_HEIGHT_M = 12.0
 _LEAST_TOUCH_M = 120.0
 _LEAST_TAKE_OFF_M = 250.0
+_MOST_ACCELERATION_MPS2 = 2.0
 _LATEST_LIFT_OFF_SHARE = 0.72
 _LEAST_LIFT_OFF_MPS = 24.0
 _SLOPE = 0.07
+_LEAST_STEP_M = 8.0
 # A flight has left the ground when it is this much above its lowest.
 _RISEN_M = 3.0
 # An error of height fades over the first of these, a flare takes the second, and lining up the third.
@@ -87,7 +89,7 @@ def onto_runway(path_m: Floats, strip: Strip, rng: np.random.Generator) -> Float
             _bend_from_the_ground(fitted_m[down::-1], floors_m[down::-1], clear_by_m=threshold_m)
         if not is_landing:
             earliest_m = (
-                strip.start_x_m + _LEAST_TAKE_OFF_M if is_take_off else path_m[down, 0] + _LEAST_TOUCH_M
+                strip.start_x_m + _take_off_m(path_m) if is_take_off else path_m[down, 0] + _LEAST_TOUCH_M
             )
             up = max(first + _first_past(x_m, _lift_off_x_m(x_m, heights_m, earliest_m, strip)), down + 1)
             _bend_from_the_ground(fitted_m[up:], floors_m[up:], clear_by_m=_THRESHOLD_HEIGHT_M / _SLOPE)
@@ -158,7 +160,7 @@ def _is_along_runway(path_m: Floats, *, below_m: float = _LOW_M) -> Bools:
 def _extended(path_m: Floats, *, to_x_m: float) -> Floats:
     """Carries a flight on along x and down, from where the receiver of its real model lost it."""
     step_m = path_m[-1, 0] - path_m[-2, 0]
-    step_m = np.sign(step_m) * max(abs(step_m), 25.0)
+    step_m = np.sign(step_m) * max(abs(step_m), _LEAST_STEP_M)
     along_m = step_m * np.arange(1, (to_x_m - path_m[-1, 0]) / step_m + 1)
     more_m = path_m[-1] + np.outer(along_m, (1, 0, 0)) - np.outer(np.abs(along_m), (0, 0, _SLOPE))
     return np.vstack([path_m, more_m.clip(min=(-np.inf, -np.inf, 0))])
@@ -173,6 +175,12 @@ def _first_past(x_m: Floats, wanted_x_m: float) -> int:
 def _touchdown_x_m(strip: Strip, rng: np.random.Generator) -> float:
     nearest_m, furthest_m = np.minimum(_TOUCHDOWN_M, np.multiply(_TOUCHDOWN_SHARES, strip.landing_length_m))
     return THRESHOLD_X_M + rng.uniform(nearest_m, furthest_m)
+
+
+def _take_off_m(path_m: Floats) -> float:
+    """Gives the shortest roll in which a flight could gain the speed with which it begins."""
+    speed_mps = path_m[1, 0] - path_m[0, 0]
+    return max(speed_mps**2 / (2 * _MOST_ACCELERATION_MPS2), _LEAST_TAKE_OFF_M)
 
 
 def _lift_off_x_m(x_m: Floats, heights_m: Floats, earliest_x_m: float, strip: Strip) -> float:

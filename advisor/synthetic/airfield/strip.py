@@ -53,15 +53,19 @@ class Strip:
     def landing_length_m(self) -> float:
         return self.runway.length_m - self.airport.ends[self.end].displaced_m
 
+    @property
+    def opposite(self) -> "Strip":
+        return Strip(self.airport, self.end ^ 1)
+
+    @cached_property
+    def parallel(self) -> "Strip | None":
+        """Gives the end of the nearest parallel runway that points the same way."""
+        parallels = [other for other in self.others() if other.runway.is_parallel_to(self.runway)]
+        return min(parallels, key=lambda other: abs(self._threshold_m_of(other).imag), default=None)
+
     @cached_property
     def parallel_threshold_m(self) -> complex | None:
-        """Gives x + iy of the nearest parallel runway's threshold, in this one's pattern frame."""
-        thresholds_m = []
-        for other in self.others():
-            if other.runway.is_parallel_to(self.runway):
-                x_m, y_m, _ = self.from_airport(other.to_airport(np.array([THRESHOLD_X_M, 0.0, 0.0])))
-                thresholds_m.append(complex(x_m, y_m))
-        return min(thresholds_m, key=lambda place_m: abs(place_m.imag), default=None)
+        return self._threshold_m_of(self.parallel) if self.parallel else None
 
     def others(self) -> list["Strip"]:
         """Gives of each other runway the end that points most nearly the same way."""
@@ -94,6 +98,11 @@ class Strip:
         """Takes a vector from the airport's frame to the pattern's."""
         along = vector / self.forward
         return complex(along.real, self._side * along.imag)
+
+    def _threshold_m_of(self, other: "Strip") -> complex:
+        """Gives x + iy in this one's pattern frame."""
+        x_m, y_m, _ = self.from_airport(other.to_airport(np.array([THRESHOLD_X_M, 0.0, 0.0])))
+        return complex(x_m, y_m)
 
     @property
     def _origin_m(self) -> complex:

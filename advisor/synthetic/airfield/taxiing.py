@@ -4,6 +4,7 @@ No table has taxiways, so there is taken to be one beside each runway. Every con
 """
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from advisor.domain.units import Floats
 from advisor.synthetic.airfield.runway_use import is_on_ground
@@ -16,8 +17,9 @@ _HOLD_LINE_M = 50.0
 _TAXIING_MPS = 6.0
 _ALONG_TAXIWAY_M = 60.0
 _TURN_S = 5
-_HOLDING_S = 6
-_STANDING_S = 4
+_EASING_S = 5
+_HOLDING_S = 9
+_STANDING_S = 6
 # An aircraft enters this far down the pavement, and begins its roll the second distance further on.
 _ENTRY_M = 15.0
 _LINING_UP_M = 25.0
@@ -37,15 +39,22 @@ def with_taxiing(path_m: Floats, strip: Strip) -> Floats:
     if is_down[0]:
         entry_x_m = strip.start_x_m + _ENTRY_M
         roll_m = _roll(path_m[0], path_m[1, 0] - path_m[0, 0], entry_x_m + _LINING_UP_M)[::-1]
-        parts_m = [_to_the_runway(entry_x_m, roll_m[0], side), roll_m, path_m]
+        taxiing_m = np.vstack([_to_the_runway(entry_x_m, roll_m[0], side), roll_m])
+        parts_m.insert(0, _eased(taxiing_m[::-1])[::-1])
     if is_down[-1]:
         speed_mps = path_m[-1, 0] - path_m[-2, 0]
         latest_x_m = THRESHOLD_X_M + _LATEST_TURN_OFF_SHARE * strip.landing_length_m
         roll_m = _roll(
             path_m[-1], speed_mps, min(path_m[-1, 0] + speed_mps**2 / (2 * _BRAKING_MPS2), latest_x_m)
         )
-        parts_m += [roll_m, _off_the_runway(roll_m[-1], side)]
+        parts_m.append(_eased(np.vstack([roll_m, _off_the_runway(roll_m[-1], side)])))
     return np.vstack(parts_m)
+
+
+def _eased(path_m: Floats) -> Floats:
+    """Smooths the starts and stops of a path, and keeps where it begins."""
+    steps_m = uniform_filter1d(np.diff(path_m, axis=0), _EASING_S, axis=0, mode="nearest")
+    return np.vstack([path_m[0], path_m[0] + steps_m.cumsum(axis=0)])
 
 
 def _roll(flying_m: Floats, speed_mps: float, slow_x_m: float) -> Floats:

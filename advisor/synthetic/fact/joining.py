@@ -28,6 +28,8 @@ _LINED_UP_M = 100.0
 _PRECISE_CROSSOVER_S = 4.0
 # Quicker changes of speed than this are mostly those of the receiver's time stamps.
 _SPEED_SMOOTHING_S = 2.0
+# No light aeroplane flies slower. The recordings' slower stretches are rolls, which the airfield adds itself.
+_SLOWEST_MPS = 22.0
 # The step in speed and climb from one piece to the next is spread over about this long on each side.
 _SEAM_S = 5.0
 
@@ -45,7 +47,9 @@ def joined_path(pieces: Sequence[Floats]) -> Floats:
 
     tracks_rad = np.unwrap(np.arctan2(states[:, Y_SPEED], states[:, X_SPEED]))
     tracks_rad = _fused(tracks_rad, states[:, TURN], _TRACK_CROSSOVER_S)
-    speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest").clip(min=1)
+    speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest").clip(
+        min=_SLOWEST_MPS
+    )
     lowness = _is_under(states[:, HEIGHT], _LOW_M)
     on_centre_line = _is_under(states[:, HEIGHT], _APPROACH_M) * _is_under(states[:, Y], _LINED_UP_M)
     path_m = np.column_stack(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import structlog
 
 from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
@@ -19,6 +20,8 @@ from advisor.synthetic.fact.itineraries import Itinerary, flight_of_kind, usual_
 from advisor.synthetic.fact.pieces import RADIUS_M
 from advisor.synthetic.scenarios.scenario import FlightGroup, Place, Scenario
 
+log = structlog.get_logger()
+
 # These are judgements. The first serves where a scenario does not say.
 _USUAL_LAPS = 3
 # The origins and destinations in the air that FACT knows were recorded at the edge of its airspace.
@@ -27,6 +30,7 @@ _NEAREST_PLACE_M = 3000.0
 _SHORTEST_TRANSIT_M = 1500.0
 # A lighter wind does not choose the runway.
 _CALM_KT = 3
+_MOST_TAILWIND_KT = 10
 
 
 class WantedFlight(NamedTuple):
@@ -60,6 +64,10 @@ class OrdinaryFlights:
         self._flow = self._flow_in_use()
         # The first of the ends in use, on which encounters are staged.
         self.strip = next(iter(self._flow))
+        for strip in self._flow:
+            tailwind_kt = strip.turned(self._wind_mps).real / KNOT_MPS
+            if tailwind_kt > _MOST_TAILWIND_KT:
+                log.warning(f"runway {strip.name} has a tailwind of {tailwind_kt:.0f} kt")
 
     def wanted(self) -> list[WantedFlight]:
         """Gives them in the order in which they would start."""

@@ -11,6 +11,7 @@ from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.grid import Cell, cell_at
 from advisor.synthetic.fact.itineraries import FlightKind, flight_of_kind
+from advisor.synthetic.paths import THRESHOLD_X_M
 from advisor.synthetic.scenarios import unusual_flights
 from advisor.synthetic.scenarios.catalogue import FlightType
 
@@ -18,7 +19,6 @@ from advisor.synthetic.scenarios.catalogue import FlightType
 FLIGHTS_OF_EACH_TYPE = 16
 _LONG_FINAL = cell_at(x_m=-4800, y_m=0)
 _ON_THE_45 = cell_at(x_m=2800, y_m=3900)
-_THRESHOLD_X_M = -700
 
 
 class _Generated(NamedTuple):
@@ -34,14 +34,15 @@ class _Altered(NamedTuple):
     """A type of flight that is made from another."""
 
     source: FlightType
-    alter: Callable[[Floats, Strip], Floats]
+    alter: Callable[[Floats], Floats]
 
 
 class _Scripted(NamedTuple):
     fly: Callable[[np.random.Generator, Strip], Floats]
 
 
-_SOURCES: dict[FlightType, _Generated | _Altered | _Scripted] = {
+_Source = _Generated | _Altered | _Scripted
+_SOURCES: dict[FlightType, _Source] = {
     "circuit": _Generated("circuits", laps=1),
     "straight-in": _Generated("arrival", origin=_LONG_FINAL),
     "entry": _Generated("arrival", origin=_ON_THE_45),
@@ -50,14 +51,14 @@ _SOURCES: dict[FlightType, _Generated | _Altered | _Scripted] = {
         "transit", origin=cell_at(x_m=-3400, y_m=-3400), destination=cell_at(x_m=3400, y_m=3400)
     ),
     "fast straight-in": _Altered("straight-in", unusual_flights.faster_from_further_out),
-    "opposite departure": _Altered("touch-and-go", unusual_flights.on_the_opposite_runway),
+    "opposite departure": _Generated("arrival", laps=1, origin=_LONG_FINAL),
     "go-around": _Altered("touch-and-go", unusual_flights.going_around),
     "right-hand": _Scripted(unusual_flights.right_hand_pattern),
     "orbit": _Scripted(unusual_flights.orbit_on_downwind),
     "helicopter": _Scripted(unusual_flights.helicopter),
     "jet": _Scripted(unusual_flights.jet),
     "overshoot": _Scripted(unusual_flights.overshoot),
-    "parallel straight-in": _Scripted(unusual_flights.parallel_straight_in),
+    "parallel straight-in": _Scripted(unusual_flights.long_final),
 }
 
 
@@ -76,13 +77,27 @@ class FlightPool:
             self._paths_m[flight_type] = self._make(flight_type)
         return self._paths_m[flight_type]
 
+    def strip_of(self, flight_type: FlightType) -> Strip | None:
+        """Gives the runway end that flights of a type use. It is None for an imagined parallel."""
+        if flight_type == "parallel straight-in":
+            return self.strip.parallel
+        return self.strip.opposite if flight_type == "opposite departure" else self.strip
+
     def _make(self, flight_type: FlightType) -> list[Floats]:
         rng = np.random.default_rng([self.seed, *flight_type.encode()])
-        source = _SOURCES[flight_type]
+        own = self.strip_of(flight_type)
+        strip = own or self.strip
+        paths_m = [onto_runway(path_m, strip, rng) for path_m in self._fly(_SOURCES[flight_type], strip, rng)]
+        if not own:
+            aside_m = np.array([0, unusual_flights.IMAGINED_PARALLEL_M.imag, 0])
+            return [path_m + aside_m for path_m in paths_m]
+        return [self.strip.from_airport(own.to_airport(path_m)) for path_m in paths_m]
+
+    def _fly(self, source: _Source, strip: Strip, rng: np.random.Generator) -> list[Floats]:
         if isinstance(source, _Scripted):
-            return [source.fly(rng, self.strip) for _ in range(FLIGHTS_OF_EACH_TYPE)]
+            return [source.fly(rng, strip) for _ in range(FLIGHTS_OF_EACH_TYPE)]
         if isinstance(source, _Altered):
-            return [source.alter(path_m, self.strip) for path_m in self.paths_m(source.source)]
+            return [source.alter(path_m) for path_m in self.paths_m(source.source)]
         if source.origin != _LONG_FINAL:
             return self._generate(source, FLIGHTS_OF_EACH_TYPE, rng)
         # Some flights that begin on a long final go on to join the pattern, so only the better half is kept.
@@ -102,10 +117,10 @@ class FlightPool:
             )
             for _ in range(count)
         ]
-        return [onto_runway(path_m, self.strip, rng) for path_m in self._generator.fly(itineraries, rng)]
+        return self._generator.fly(itineraries, rng)
 
 
 def _distance_from_threshold_m(path_m: Floats) -> float:
     """Says how far a flight is from the threshold when it first comes abeam of it."""
-    x_m, y_m, height_m = path_m[np.argmax(path_m[:, 0] > _THRESHOLD_X_M)]
-    return float(np.hypot(y_m, height_m) + abs(x_m - _THRESHOLD_X_M))
+    x_m, y_m, height_m = path_m[np.argmax(path_m[:, 0] > THRESHOLD_X_M)]
+    return float(np.hypot(y_m, height_m) + abs(x_m - THRESHOLD_X_M))

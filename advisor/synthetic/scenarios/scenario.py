@@ -120,6 +120,12 @@ class WantedEncounter(Table):
     miss_ft: float | None = Field(default=None, ge=0, le=20_000)
     vertical_ft: float | None = Field(default=None, ge=-5000, le=5000)
 
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.vertical_ft and ENCOUNTERS[self.kind].alert == "runway":
+            raise ValueError(f"vertical_ft: in {self.kind}, both are on the ground")
+        return self
+
 
 class Scenario(Table):
     duration_min: float = Field(gt=0, le=_MAX_DURATION_MIN)

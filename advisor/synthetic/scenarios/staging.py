@@ -10,9 +10,10 @@ import numpy as np
 
 from advisor.domain.errors import AdvisorError
 from advisor.domain.units import FOOT_M, Bools, Floats
+from advisor.synthetic.airfield.runway_use import uses_of
 from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.flights import AltitudeFault, SyntheticFlight
-from advisor.synthetic.paths import above_ground, level_norm
+from advisor.synthetic.paths import level_norm
 from advisor.synthetic.scenarios.catalogue import ENCOUNTERS, Course, Participant, Separation
 from advisor.synthetic.scenarios.pool import FLIGHTS_OF_EACH_TYPE, FlightPool
 
@@ -26,6 +27,9 @@ _CLEAR_M = 1500 * FOOT_M
 _MOST_LEVEL_BEND_M = 150.0
 _MOST_VERTICAL_BEND_M = 100.0
 _BEND_S = 30.0
+# So that it still uses the runway, the bend fades below this height, and leaves it this share of its height.
+_UNBENT_M = 30.0
+_LEAST_HEIGHT_SHARE = 0.5
 _TOLERANCE_M = 10.0
 # A flight that is moved to cross another meets it two thirds of the way along, and must last this long.
 _SHORTEST_CROSSING_S = _BEFORE_S + 15
@@ -51,21 +55,27 @@ class StagedFlight(NamedTuple):
 
 class StagedEncounter(NamedTuple):
     plan: EncounterPlan
+    # The flights are in its pattern's frame. Each may use another end, or a runway that is only imagined.
     strip: Strip
     flights: list[StagedFlight]
+    own_strips: list[Strip | None]
 
     def scheduled(self, *, meeting_s: int, first_number: int) -> list[SyntheticFlight]:
         """Gives the flights, numbered in order, and timed to meet at that moment."""
-        return [
-            SyntheticFlight.on(
-                self.strip,
-                flight.path_m,
-                number=number,
-                start_s=meeting_s - flight.meeting_row,
-                altitude_fault=flight.altitude_fault,
+        flights = []
+        for number, (flight, own) in enumerate(zip(self.flights, self.own_strips, strict=True), first_number):
+            path_m = self.strip.to_airport(flight.path_m)
+            flights.append(
+                SyntheticFlight(
+                    number=number,
+                    start_s=meeting_s - flight.meeting_row,
+                    path_m=path_m,
+                    runway=own.name if own else None,
+                    uses=uses_of(own.from_airport(path_m)) if own else (),
+                    altitude_fault=flight.altitude_fault,
+                )
             )
-            for number, flight in enumerate(self.flights, first_number)
-        ]
+        return flights
 
 
 class _Meeting(NamedTuple):
@@ -115,7 +125,8 @@ def stage(pool: FlightPool, plan: EncounterPlan) -> StagedEncounter | None:
     """Gives None if the picked flights cannot meet as planned."""
     if script := ENCOUNTERS[plan.kind].script:
         *paths_m, row = script(np.random.default_rng([pool.seed, *plan.picks]), pool.strip, *plan.separation)
-        return StagedEncounter(plan, pool.strip, [StagedFlight(path_m, row) for path_m in paths_m])
+        flights = [StagedFlight(path_m, row) for path_m in paths_m]
+        return StagedEncounter(plan, pool.strip, flights, own_strips=[pool.strip] * len(flights))
     participants = ENCOUNTERS[plan.kind].participants
     first_m, *others_m = [
         pool.paths_m(participant.flight_type)[pick]
@@ -135,7 +146,8 @@ def stage(pool: FlightPool, plan: EncounterPlan) -> StagedEncounter | None:
         first_row = meeting.first_row
         # A third aircraft has to arrive at the same moment.
         may_meet = np.arange(len(first_m)) == first_row
-    return StagedEncounter(plan, pool.strip, [StagedFlight(first_m, first_row), *others])
+    own_strips = [pool.strip_of(participant.flight_type) for participant in participants]
+    return StagedEncounter(plan, pool.strip, [StagedFlight(first_m, first_row), *others], own_strips)
 
 
 def _may_meet(path_m: Floats, participant: Participant) -> Bools:
@@ -179,7 +191,10 @@ def _meet_by_timing(
     best = min(timings, key=lambda timing: timing.effort)
     second_row = best.first_row + best.lag
     shares = np.exp(-(((np.arange(len(second_m)) - second_row) / _BEND_S) ** 2))
-    bent_m = above_ground(second_m + shares[:, None] * best.bend_m)
+    shares *= np.tanh(np.square(second_m[:, 2] / _UNBENT_M))
+    bent_m = second_m + shares[:, None] * best.bend_m
+    if (bent_m[:, 2] < _LEAST_HEIGHT_SHARE * second_m[:, 2]).any():
+        return None
     return _Meeting(best.first_row, StagedFlight(bent_m, second_row))
 
 

@@ -80,13 +80,11 @@ def jet(rng: np.random.Generator, strip: Strip) -> Floats:
     )
 
 
-def parallel_straight_in(rng: np.random.Generator, strip: Strip) -> Floats:
-    """Flies a long final to the parallel runway."""
-    threshold_m = strip.parallel_threshold_m or IMAGINED_PARALLEL_M
+def long_final(rng: np.random.Generator, strip: Strip) -> Floats:
     speed_mps = rng.uniform(32, 42)
-    touchdown = TOUCHDOWN._replace(x_m=threshold_m.real + TOUCHDOWN.x_m - THRESHOLD_X_M, y_m=threshold_m.imag)
-    start = Waypoint(touchdown.x_m - 7000, touchdown.y_m, height_m=7000 * 0.065, speed_mps=speed_mps + 5)
-    return through([start, touchdown, touchdown._replace(x_m=touchdown.x_m + 300, speed_mps=_TAXIING_MPS)])
+    return through(
+        [Waypoint(TOUCHDOWN.x_m - 7000, 0, height_m=7000 * 0.065, speed_mps=speed_mps + 5), TOUCHDOWN]
+    )
 
 
 def overshoot(rng: np.random.Generator, strip: Strip) -> Floats:
@@ -115,7 +113,7 @@ def overshoot(rng: np.random.Generator, strip: Strip) -> Floats:
     )
 
 
-def faster_from_further_out(path_m: Floats, strip: Strip) -> Floats:
+def faster_from_further_out(path_m: Floats) -> Floats:
     """Flies a path half as fast again, after a straight lead-in that gives it the time to overtake."""
     lead_in_s = 40
     baseline_s = 10
@@ -125,13 +123,7 @@ def faster_from_further_out(path_m: Floats, strip: Strip) -> Floats:
     return np.vstack([lead_in_m, fast_m])
 
 
-def on_the_opposite_runway(path_m: Floats, strip: Strip) -> Floats:
-    """Turns a path half way round the runway's centre."""
-    centre_x_m = strip.start_x_m + strip.runway.length_m / 2
-    return path_m * (-1, -1, 1) + (2 * centre_x_m, 0, 0)
-
-
-def going_around(touch_and_go_m: Floats, strip: Strip) -> Floats:
+def going_around(touch_and_go_m: Floats) -> Floats:
     """Keeps a touch-and-go off the runway, and steps it aside to keep the departure ahead in sight."""
     x_m, y_m, height_m = touch_and_go_m.T
     # The go-around begins on short final, and times are counted from there.

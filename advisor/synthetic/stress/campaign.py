@@ -9,6 +9,7 @@ import numpy as np
 from advisor.airports.printing import as_toml
 from advisor.assembly import Setup
 from advisor.domain.airport import Airport
+from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import checked
 from advisor.engine.warm_up import warm_up
 from advisor.results.progress import Show, show_nothing
@@ -95,7 +96,14 @@ def run_stress_test(
     worst_cases = worst_of_each_kind(campaign.search(cases, plan.search_runs))[:_WORST_CASES_LISTED]
     worst = [WorstCase.of(case, _save(case, out) if out else None) for case in worst_cases]
     day = campaign.try_day(plan.chosen_day_hours()) if plan.chosen_day_hours() else []
-    return StressResult(seed=plan.seed, reception=plan.reception, scores=scores, worst=worst, day=day)
+    return StressResult(
+        models=setup.engine().model_names,
+        seed=plan.seed,
+        reception=plan.reception,
+        scores=scores,
+        worst=worst,
+        day=day,
+    )
 
 
 class _Campaign:
@@ -142,6 +150,8 @@ class _Campaign:
 
     def try_day(self, hours: float) -> list[DayScore]:
         """Plays the same day under each reception."""
+        if hours * FLIGHTS_PER_HOUR < 1:
+            raise AdvisorError(f"--day-hours: {hours:g} is too short for one flight")
         wanted = {"duration_min": 60 * hours, "flights_per_hour": FLIGHTS_PER_HOUR}
         scenario = checked(wanted, Scenario, origin="--day-hours")
         traffic, _ = fly_scenario(scenario, self._generator, self._setup.airport, self._seed)
@@ -182,7 +192,7 @@ def _with_a_parallel(strip: Strip) -> Airport:
     airport = strip.airport
     y_m = IMAGINED_PARALLEL_M.imag
     places_m = np.array([[strip.start_x_m, y_m, 0], [strip.start_x_m + strip.runway.length_m, y_m, 0]])
-    own_ends = airport.ends[strip.end], airport.ends[strip.end ^ 1]
+    own_ends = airport.ends[strip.end], airport.ends[strip.opposite.end]
     ends = [
         replace(end, name=f"{end.name}X", lat=lat, lon=lon)
         for end, (lat, lon) in zip(

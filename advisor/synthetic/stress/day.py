@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from advisor.engine.runner import Engine, no_scene
 from advisor.feeds.ticks import into_ticks
+from advisor.lab.alerts.sightings import refuse_failure
 from advisor.synthetic.faults import RECEPTIONS, Reception
-from advisor.synthetic.stress.trial import refuse_a_fallback
 from advisor.synthetic.traffic import Traffic
 from advisor.synthetic.truth import conflicts_among, flight_hours
 
@@ -31,7 +31,7 @@ def play_day(engine: Engine, traffic: Traffic, reception: Reception) -> DayScore
     false_alerts: Counter[str] = Counter()
     heard = replace(traffic, faults=RECEPTIONS[reception])
     for step in engine.run(into_ticks(heard.frames()), no_scene):
-        refuse_a_fallback(step)
+        refuse_failure(model_error=step.model_error, risk_error=step.risk_error)
         for alert in step.alert_changes:
             if alert.state == "raised" and heard.flights_behind(alert.aircraft) not in in_conflict:
                 false_alerts[alert.kind] += 1

@@ -124,6 +124,7 @@ class StressResult:
     scores: list[Score]
     worst: list[WorstCase]
     day: list[DayScore]
+    models: dict[str, str]
 
     def failures(self, thresholds: Thresholds) -> list[str]:
         return [failure for score in self.scores for failure in thresholds.failures_of(score)]
@@ -134,6 +135,7 @@ class StressResult:
             "source": "synthetic",
             "seed": self.seed,
             "reception": self.reception,
+            "models": self.models,
             "scenarios": self.scores,
             "worst": self.worst,
             "day": self.day,

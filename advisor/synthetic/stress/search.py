@@ -37,14 +37,14 @@ class Case(NamedTuple):
 
     @property
     def badness(self) -> float:
-        faults = [0]
+        faults = []
         if self.outcome.missed:
             faults.append(_MISS_BADNESS)
         if self.outcome.least_warning_s is not None:
             faults.append(_AMPLE_WARNING_S - self.outcome.least_warning_s)
         if self.outcome.false_alerts:
             faults.append(_FALSE_ALERT_BADNESS)
-        return max(faults) - self.plan.separation.miss_m / _METRES_PER_BADNESS
+        return max(faults, default=0) - self.plan.separation.miss_m / _METRES_PER_BADNESS
 
 
 def first_separation(kind: str, rng: np.random.Generator) -> Separation:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from advisor.conflicts.policy import threshold_table
 from advisor.conflicts.settings import AlertSettings
 from advisor.domain.alert import AlertKind
-from advisor.domain.errors import AdvisorError
 from advisor.domain.messages import Tick
 from advisor.engine.runner import Engine, no_scene
 from advisor.engine.step import Step
 from advisor.feeds.ticks import into_ticks
 from advisor.lab.alerts.encounters import GRACE_S, Pair, Truth
+from advisor.lab.alerts.sightings import refuse_failure
 from advisor.synthetic.traffic import Traffic
 from advisor.synthetic.truth import conflicts_among
 
@@ -86,7 +86,7 @@ def _alerts(
     intervals: dict[str, _AlertInterval] = {}
     ticks_ms = []
     for step, tick_ms in _steps(engine, into_ticks(traffic.frames()), span):
-        refuse_a_fallback(step)
+        refuse_failure(model_error=step.model_error, risk_error=step.risk_error)
         _note_alerts(step, kind, traffic, intervals)
         if tick_ms is not None:
             ticks_ms.append(tick_ms)
@@ -107,14 +107,6 @@ def _steps(engine: Engine, ticks: Iterable[Tick], span: Span) -> Iterator[tuple[
                 began_s = time.perf_counter()
                 step = engine.step(tick)
                 yield step, 1000 * (time.perf_counter() - began_s)
-
-
-def refuse_a_fallback(step: Step) -> None:
-    """The engine carries on without a model that fails, but the figures would then not be that model's."""
-    if step.model_error:
-        raise AdvisorError(f"the forecaster failed: {step.model_error}")
-    if step.risk_error:
-        raise AdvisorError(f"the risk model failed: {step.risk_error}")
 
 
 def _note_alerts(step: Step, kind: AlertKind, traffic: Traffic, intervals: dict[str, _AlertInterval]) -> None:
