@@ -276,7 +276,7 @@ def test_mistakes_are_named_before_the_work_starts(archive, options, cause):
 
 def test_an_output_that_cannot_be_written_is_named_before_the_work_starts(archive):
     result = advisor("evaluate", archive, "--split", "train", "--html", "/nowhere/page.html")
-    assert result.returncode and "cannot write" in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode and "no folder" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_bench_times_both_samplers(tmp_path):
