@@ -30,6 +30,8 @@ _NEAR_EDGE_M = 4000.0
 _OFF_CENTRE_LINE_M = 700.0
 # A route that was never flown borrows from those that begin and end within about this many cells.
 _REACH_CELLS = 0.7
+# A piece that ends beside where it began needs this long to fly somewhere and turn back.
+_LEAST_RETURN_S = 120
 # The flights that a field's own table borrows from another, as a share of its own.
 _BORROWED_SHARE = 0.05
 
@@ -107,9 +109,12 @@ class Routes:
         key = self.keys[route]
         cells = _varied_cells(key[_CELLS].reshape(2, 2), rng, origin=origin, destination=destination)
         usual_s = np.interp(rng.random(), _QUANTILES, self.durations_s[route])
+        ends = Ends(first=End(key[_FIRST_END]), last=End(key[_LAST_END]))
+        if ends == (End.AIR, End.AIR) and np.abs(cells[0] - cells[1]).max() <= 1:
+            usual_s = max(usual_s, _LEAST_RETURN_S)
         return PiecePlan(
             runway=int(key[_RUNWAY]) if runway is None else runway,
-            ends=Ends(first=End(key[_FIRST_END]), last=End(key[_LAST_END])),
+            ends=ends,
             cells=cells,
             duration_s=round(usual_s * rng.lognormal(0, _DURATION_SPREAD)),
             departure_h=float(np.interp(rng.random(), _QUANTILES, self.departures_h)),

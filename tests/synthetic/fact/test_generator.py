@@ -77,6 +77,15 @@ def test_flights_begin_and_end_in_the_cells_asked_for(generator):
     assert (cells == [origin, destination]).all(axis=2).mean() >= 0.9
 
 
+@pytest.mark.parametrize("cell", [Cell(column=15, row=7), Cell(column=7, row=0), Cell(column=13, row=13)])
+def test_a_flight_that_leaves_where_it_came_in_takes_time_to_turn_back(generator, cell):
+    rng = np.random.default_rng(0)
+    itineraries = [
+        flight_of_kind(generator.routes, rng, 0, "transit", origin=cell, destination=cell) for _ in range(6)
+    ]
+    assert min(len(path_m) for path_m in generator.fly(itineraries, rng)) > 60
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 def test_cuda_generates_what_the_cpu_does():
     def one_flight_m(device):
