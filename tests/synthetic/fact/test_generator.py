@@ -83,7 +83,8 @@ def test_a_flight_that_leaves_where_it_came_in_takes_time_to_turn_back(generator
     itineraries = [
         flight_of_kind(generator.routes, rng, 0, "transit", origin=cell, destination=cell) for _ in range(6)
     ]
-    assert min(len(path_m) for path_m in generator.fly(itineraries, rng)) > 60
+    # No recorded flight that the generator learnt from is shorter.
+    assert min(len(path_m) for path_m in generator.fly(itineraries, rng)) > 30
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
