@@ -1,20 +1,20 @@
 """`advisor test-alert`, `advisor mute` and `advisor unmute`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from advisor.cli import options
 from advisor.cli.terminal import print_findings
 from advisor.config import settle_config
+from advisor.domain.alert import AlertLevel
 from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import checked
+from advisor.service.operator.mutes import LONGEST_MINUTES, USUAL_MINUTES, MuteRequest, UnmuteRequest
 
 
 def test_alert(
-    level: Annotated[
-        Literal["advisory", "caution", "warning"], typer.Option(case_sensitive=False)
-    ] = "warning",
+    level: Annotated[AlertLevel, typer.Option(case_sensitive=False)] = "warning",
     seconds: Annotated[int, typer.Option(min=1, max=60, help="How long it stays on.")] = 10,
     airport: options.Airport = None,
     config_file: options.ConfigFile = None,
@@ -33,14 +33,15 @@ def mute(
     aircraft: Annotated[
         list[str], typer.Argument(metavar="NAME...", help="Registrations, callsigns or addresses.")
     ],
-    minutes: Annotated[float, typer.Option(min=0, max=720, help="How long it lasts.")] = 30,
+    minutes: Annotated[
+        float, typer.Option(min=0, max=LONGEST_MINUTES, help="How long it lasts.")
+    ] = USUAL_MINUTES,
     reason: Annotated[str, typer.Option(help="It is shown on the scope, and recorded.")] = "",
     airport: options.Airport = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Mute one aircraft with all others, or several with each other. The backstop still warns."""
     from advisor.service.operator import commands
-    from advisor.service.operator.mutes import LONGEST_MINUTES, MuteRequest
 
     for name in aircraft[1:]:
         if name.isdecimal() and len(name) <= len(str(LONGEST_MINUTES)):
@@ -62,7 +63,6 @@ def unmute(
 ) -> None:
     """End mutes before their time."""
     from advisor.service.operator import commands
-    from advisor.service.operator.mutes import UnmuteRequest
 
     config = settle_config(config_file, airport=airport)
     lifted = commands.unmute(config, checked({"names": names or []}, UnmuteRequest, origin="unmute"))

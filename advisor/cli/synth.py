@@ -66,7 +66,7 @@ def synth(
     """Generate synthetic traffic with FACT. The same seed gives the same traffic."""
     if (scenario_file is None) == (flights is None):
         raise typer.BadParameter("give either --flights N or a scenario file")
-    _check_destinations(out=out or truth, port=serve, format=format, plot=plot, real=real)
+    _check_destinations(out=out, truth=truth, port=serve, format=format, plot=plot, real=real)
     setup = Setup(settle_config(config_file, airport=airport, device=device))
     field = setup.airport
     real_recording = Recording(real, ReadOptions()) if real else None
@@ -102,9 +102,15 @@ def synth(
 
 
 def _check_destinations(
-    *, out: Path | None, port: int | None, format: Format | None, plot: Path | None, real: Path | None
+    *,
+    out: Path | None,
+    truth: Path | None,
+    port: int | None,
+    format: Format | None,
+    plot: Path | None,
+    real: Path | None,
 ) -> None:
-    if not out and not plot and port is None:
+    if not (out or truth or plot) and port is None:
         raise typer.BadParameter("give --out, --serve, --plot or --truth")
     if real and not plot:
         raise typer.BadParameter("--real needs --plot")

@@ -67,18 +67,17 @@ def in_batches(reports: Iterable[Report]) -> Iterator[Batch]:
 def track_columns(batch: Batch, source: Source) -> dict[str, NDArray[Any]]:
     """Gives the columns in their units. An unknown number is NaN, and unknown text is None."""
     rows = len(batch["id"])
+    batch = {**batch, "source": np.full(rows, source, object)}
     columns = {}
     for name, column in COLUMNS.items():
         if column.field not in batch:
-            unknown = source if name == "source" else None
-            columns[name] = np.full(rows, unknown, object if column.decimals is None else float)
+            columns[name] = np.full(rows, None, object if column.decimals is None else float)
         elif column.decimals is None:
             columns[name] = np.asarray(batch[column.field], object)
         else:
+            values = np.asarray(batch[column.field], float) / column.unit
             # Adding zero turns -0 into 0.
-            columns[name] = (np.asarray(batch[column.field], float) / column.unit).round(
-                column.decimals
-            ) + 0.0
+            columns[name] = values.round(column.decimals) + 0.0
     return columns
 
 
@@ -114,7 +113,8 @@ def _cells(name: str, values: NDArray[Any]) -> list[str]:
     if decimals is None:
         return list(map(_text_cell, values.tolist()))
     numbers, places = np.unique(values, return_inverse=True)
-    texts = np.array(list(map(f"%.{decimals}f".__mod__, numbers.tolist())), object)
+    pattern = f"%.{decimals}f"
+    texts = np.array([pattern % number for number in numbers.tolist()], object)
     texts[np.isnan(numbers)] = ""
     if name == "time":
         texts[:] = [text.rstrip("0").rstrip(".") for text in texts]
@@ -123,6 +123,7 @@ def _cells(name: str, values: NDArray[Any]) -> list[str]:
 
 @lru_cache(ROWS_AT_A_TIME)
 def _text_cell(text: str | None) -> str:
+    """Quotes text as CSV does. It is given a neighbour, since an empty cell on its own would be quoted."""
     line = io.StringIO()
     csv.writer(line).writerow([fields.inert(text), ""])
     return line.getvalue().rstrip().removesuffix(",")

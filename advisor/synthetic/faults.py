@@ -99,9 +99,8 @@ def _degraded(fixes: Fixes, faults: Faults, rng: np.random.Generator, per_second
 def _shadow(flight: SyntheticFlight, airport: Airport, rng: np.random.Generator) -> Fixes:
     """Gives a position at each sweep, late and rough, with no velocity and no callsign."""
     fixes = flight.fixes(airport, per_second=1)
-    swept = np.ceil(np.arange(rng.uniform(0, _RADAR_SWEEP_S), len(fixes.time_s) - 1, _RADAR_SWEEP_S)).astype(
-        int
-    )
+    sweeps_s = np.arange(rng.uniform(0, _RADAR_SWEEP_S), len(fixes.time_s) - 1, _RADAR_SWEEP_S)
+    swept = np.ceil(sweeps_s).astype(int)
     # A radar does not see the ground.
     swept = swept[~fixes.on_ground[swept]]
     errors_m = rng.normal(0, _RADAR_BIAS_M, 2) + rng.normal(0, _RADAR_SCATTER_M, (len(swept), 2))

@@ -129,10 +129,11 @@ def identity_fields(callsign: str, category: str = "A1") -> Fields:
 
 def status_fields(squawk: str, emergency: Emergency) -> Fields:
     digits = dict(zip("ABCD", map(int, squawk), strict=True))
-    code = [
-        (bool(digits.get(letter, 0) & int(value)), 1) for letter, value in map(tuple, _SQUAWK_BITS.split())
-    ]
-    return [(_STATUS_TYPE, 5), (1, 3), (get_args(Emergency).index(emergency), 3), *code, (0, 32)]
+    code = [(bool(digits.get(bit[0], 0) & int(bit[1])), 1) for bit in _SQUAWK_BITS.split()]
+    emergency_subtype = (1, 3)
+    state = (get_args(Emergency).index(emergency), 3)
+    reserved = (0, 32)
+    return [(_STATUS_TYPE, 5), emergency_subtype, state, *code, reserved]
 
 
 def velocity_fields(before: Report, now: Report) -> Fields:

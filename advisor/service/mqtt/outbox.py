@@ -24,8 +24,10 @@ class Outbox:
             if alert_id := _field(publication, "alert_id"):
                 self._put_alert(alert_id, publication)
             elif publication.topic.endswith("/events"):
-                self.dropped += len(self._events) == _MOST_EVENTS
-                self._events = [*self._events, publication][-_MOST_EVENTS:]
+                self._events.append(publication)
+                if len(self._events) > _MOST_EVENTS:
+                    del self._events[0]
+                    self.dropped += 1
             else:
                 self._others[publication.topic] = publication
 

@@ -95,7 +95,8 @@ class Courier:
         while notice := self._next():
             failure = self._deliver(notice)
             if failure != self.failure:
-                log.warning(f"notices of {self.name} {f'fail: {failure}' if failure else 'are sent again'}")
+                news = f"fail: {failure}" if failure else "are sent again"
+                log.warning(f"notices of {self.name} {news}")
             self.failure = failure
             with self._changed:
                 if failure:

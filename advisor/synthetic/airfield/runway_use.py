@@ -13,12 +13,10 @@ import numpy as np
 from advisor.domain.units import Bools, Floats
 from advisor.history.operations.movement import OperationKind
 from advisor.synthetic.airfield.strip import Strip
-from advisor.synthetic.fact.pieces import End, Ends
-from advisor.synthetic.paths import THRESHOLD_X_M, level_norm, true_runs
+from advisor.synthetic.fact.pieces import MOST_DRIFT, RUNWAY_USE_HEIGHT_M, End, Ends
+from advisor.synthetic.paths import THRESHOLD_X_M, above_ground, level_norm, true_runs
 
-# A flight is along the runway within these limits of height, drift, distance from the centre line, and x.
-_LOW_M = 130.0
-_MOST_DRIFT = 0.6
+# A flight is along the runway if it is low and straight, and within these limits of y and x.
 _HALF_WIDTH_M = 150.0
 _FIRST_X_M = THRESHOLD_X_M - 1200
 _LAST_X_M = THRESHOLD_X_M + 2600
@@ -147,14 +145,14 @@ def _touches(is_down: Bools) -> Iterator[Use]:
             yield Use("landings" if end == len(is_down) else "touch_and_goes", first)
 
 
-def _is_along_runway(path_m: Floats, *, below_m: float = _LOW_M) -> Bools:
+def _is_along_runway(path_m: Floats, *, below_m: float = RUNWAY_USE_HEIGHT_M) -> Bools:
     x_m, y_m, heights_m = path_m.T
     steps_m = path_m[1:] - path_m[:-1]
     x_steps_m, y_steps_m, _ = np.concatenate([steps_m, steps_m[-1:]]).T
     is_in_place = (
         (x_m > _FIRST_X_M) & (x_m < _LAST_X_M) & (np.abs(y_m) < _HALF_WIDTH_M) & (heights_m < below_m)
     )
-    return is_in_place & (np.abs(y_steps_m) < _MOST_DRIFT * x_steps_m)
+    return is_in_place & (np.abs(y_steps_m) < MOST_DRIFT * x_steps_m)
 
 
 def _extended(path_m: Floats, *, to_x_m: float) -> Floats:
@@ -163,7 +161,7 @@ def _extended(path_m: Floats, *, to_x_m: float) -> Floats:
     step_m = np.sign(step_m) * max(abs(step_m), _LEAST_STEP_M)
     along_m = step_m * np.arange(1, (to_x_m - path_m[-1, 0]) / step_m + 1)
     more_m = path_m[-1] + np.outer(along_m, (1, 0, 0)) - np.outer(np.abs(along_m), (0, 0, _SLOPE))
-    return np.vstack([path_m, more_m.clip(min=(-np.inf, -np.inf, 0))])
+    return np.vstack([path_m, above_ground(more_m)])
 
 
 def _first_past(x_m: Floats, wanted_x_m: float) -> int:

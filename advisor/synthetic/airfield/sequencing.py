@@ -35,6 +35,8 @@ LONGEST_DELAY_S = 3600
 _EXTENSION_S = 10
 _MOST_EXTENSIONS = 3
 _MOST_IN_A_FLIGHT = 12
+# An extension also lengthens the final, which is flown more slowly.
+_MOST_ADDED_S = 3 * _MOST_IN_A_FLIGHT * _EXTENSION_S
 # A clash this long after a touch-and-go still belongs to the approach before it.
 _AFTER_TOUCH_S = 60
 # With this many in the air at once there is no gap, and none is looked for.
@@ -76,7 +78,7 @@ class _Way:
         self._longer: dict[int, tuple[int, _Way] | None] = {}
         self._going_around: dict[int, _Way | None] = {}
 
-    def answer(self, clash: _Clash) -> "_Way | None":
+    def avoiding(self, clash: _Clash) -> "_Way | None":
         """Gives the way with one more manoeuvre, or None if none could help."""
         number = next(
             (n for n, use in enumerate(self._approaches) if use.row > clash.row - _AFTER_TOUCH_S), None
@@ -105,7 +107,9 @@ class _Way:
         if self._extended.count(number) >= _MOST_EXTENSIONS or len(self._extended) >= _MOST_IN_A_FLIGHT:
             return None
         longer = with_longer_downwind(self.path_m, self._approaches[number], by_s=_EXTENSION_S)
-        return longer and (longer.turn_row, _Way(longer.path_m, self._presence_of, (*self._extended, number)))
+        if longer is None:
+            return None
+        return longer.turn_row, _Way(longer.path_m, self._presence_of, (*self._extended, number))
 
 
 class Sequencer:
@@ -129,11 +133,11 @@ class Sequencer:
         starts_s, ends_s = self._spans_s.T
         if np.count_nonzero((starts_s <= wanted.start_s) & (ends_s > wanted.start_s)) >= _MOST_AT_ONCE:
             return None
-        longest_s = LONGEST_DELAY_S + len(wanted.path_m) + 3 * _MOST_IN_A_FLIGHT * _EXTENSION_S
+        longest_s = LONGEST_DELAY_S + len(wanted.path_m) + _MOST_ADDED_S
         near = np.flatnonzero((starts_s < wanted.start_s + longest_s) & (ends_s > wanted.start_s))
-        slot = (
-            self._gap(wanted, strip, _joined(self._fixed[number] for number in near)) if len(near) else wanted
-        )
+        slot: Slot | None = wanted
+        if len(near):
+            slot = self._gap(wanted, strip, _joined(self._fixed[number] for number in near))
         if slot:
             self.fix(slot.start_s, strip.to_airport(slot.path_m))
         return slot
@@ -146,7 +150,7 @@ class Sequencer:
         for start_s in range(wanted.start_s, wanted.start_s + LONGEST_DELAY_S + 1, _DELAY_STEP_S):
             way: _Way | None = as_wanted
             while way and (clash := _first_clash(way.presence, start_s, others)):
-                way = way.answer(clash)
+                way = way.avoiding(clash)
             if way:
                 return Slot(start_s, way.path_m)
         return None

@@ -44,9 +44,8 @@ def with_taxiing(path_m: Floats, strip: Strip) -> Floats:
     if is_down[-1]:
         speed_mps = path_m[-1, 0] - path_m[-2, 0]
         latest_x_m = THRESHOLD_X_M + _LATEST_TURN_OFF_SHARE * strip.landing_length_m
-        roll_m = _roll(
-            path_m[-1], speed_mps, min(path_m[-1, 0] + speed_mps**2 / (2 * _BRAKING_MPS2), latest_x_m)
-        )
+        braking_m = speed_mps**2 / (2 * _BRAKING_MPS2)
+        roll_m = _roll(path_m[-1], speed_mps, min(path_m[-1, 0] + braking_m, latest_x_m))
         parts_m.append(_eased(np.vstack([roll_m, _off_the_runway(roll_m[-1], side)])))
     return np.vstack(parts_m)
 

@@ -38,6 +38,7 @@ _ENTRY_SPREAD = 0.15
 _HIGH_M = 250
 # A judgement: how often each of CONDITION_SETS is trained. The short set is the one that `synth` uses.
 _CONDITION_SET_SHARES = (0.6, 0.2, 0.2)
+# A judgement: pieces are kept with this many times the network's points, since a distortion resamples them.
 _FINER = 3
 
 
@@ -45,7 +46,6 @@ class PieceBatches:
     def __init__(self, pieces: Sequence[Piece], shape: Shape) -> None:
         self._pieces = pieces
         self._shape = shape
-        # A distorted piece is resampled anew, from these finer points.
         self._states = np.array([resampled(piece.states, _FINER * shape.points) for piece in pieces])
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Tensor, Conditions]:

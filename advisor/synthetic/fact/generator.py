@@ -152,7 +152,7 @@ def _next_entry(pieces: Sequence[Floats]) -> Floats:
 
 def _by_the_second(curves: CubicSpline, piece: int, duration_s: int) -> Floats:
     """Takes one piece of a batch. Fitting their curves all at once is quicker than one by one."""
-    rows = PPoly.construct_fast(np.ascontiguousarray(curves.c[:, :, piece]), curves.x)(
-        np.linspace(0, 1, duration_s + 1)
-    )
+    curve = PPoly.construct_fast(np.ascontiguousarray(curves.c[:, :, piece]), curves.x)
+    rows = curve(np.linspace(0, 1, duration_s + 1))
+    # A network of format 1 gives no speed and no rate of turn.
     return states_of(rows) if rows.shape[1] == MOTION_SIZE else rows

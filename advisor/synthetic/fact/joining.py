@@ -47,9 +47,8 @@ def joined_path(pieces: Sequence[Floats]) -> Floats:
 
     tracks_rad = np.unwrap(np.arctan2(states[:, Y_SPEED], states[:, X_SPEED]))
     tracks_rad = _fused(tracks_rad, states[:, TURN], _TRACK_CROSSOVER_S)
-    speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest").clip(
-        min=_SLOWEST_MPS
-    )
+    speeds_mps = gaussian_filter1d(states[:, SPEED], _SPEED_SMOOTHING_S, mode="nearest")
+    speeds_mps = speeds_mps.clip(min=_SLOWEST_MPS)
     lowness = _is_under(states[:, HEIGHT], _LOW_M)
     on_centre_line = _is_under(states[:, HEIGHT], _APPROACH_M) * _is_under(states[:, Y], _LINED_UP_M)
     path_m = np.column_stack(
@@ -65,6 +64,7 @@ def joined_path(pieces: Sequence[Floats]) -> Floats:
 
 def _is_under(values: Floats, limit: float) -> Floats:
     """Gives nearly 1 for values of well under that size, and falls smoothly to 0 beyond it."""
+    # Squaring twice is quicker than a power of 4.
     return 1 / (1 + np.square(np.square(values / limit)))
 
 

@@ -16,6 +16,10 @@ from advisor.domain.units import Floats
 RADIUS_M = 5000.0
 # A judgement: no sound piece strays further than this.
 MOST_RANGE_M = 1.1 * RADIUS_M
+# Both are judgements. An aircraft is using the runway if it is this low, and drifts sideways at less than
+# this share of its speed.
+RUNWAY_USE_HEIGHT_M = 130.0
+MOST_DRIFT = 0.6
 
 # A motion is a position in metres and a velocity in metres a second. A state adds what the pilot holds
 # steady: the speed over the ground, and the rate of turn in radians a second. These are its columns.

@@ -122,7 +122,8 @@ class Routes:
 
     def _weights(self, runway: int | None, *, first_ends: Sequence[End], last_ends: Sequence[End]) -> Floats:
         """Gives the count of each route that is of the kind asked for, and 0 for the rest."""
-        may_begin, may_finish = np.array([[end in ends for end in End] for ends in (first_ends, last_ends)])
+        may_begin = np.array([end in first_ends for end in End])
+        may_finish = np.array([end in last_ends for end in End])
         fits = may_begin[self.keys[:, _FIRST_END]] & may_finish[self.keys[:, _LAST_END]]
         weights = np.where(fits, self.counts, 0.0)
         if not weights.any():

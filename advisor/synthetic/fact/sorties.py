@@ -21,7 +21,9 @@ from advisor.lab.datasets.reading import from_trajair, read_episodes
 from advisor.results.progress import Show
 from advisor.synthetic.fact.pieces import (
     CLIMB,
+    MOST_DRIFT,
     MOST_RANGE_M,
+    RUNWAY_USE_HEIGHT_M,
     VELOCITY,
     X_SPEED,
     End,
@@ -53,10 +55,7 @@ _NEIGHBOURS_IN_TIME = 3
 _MEASURING_WINDOWS_S = (19, 19, 31)
 _LEARNING_WINDOWS_S = (15, 15, 21)
 
-# An aircraft is using the runway if it is this low, and drifts sideways at less than this share of its speed.
-_LOW_M = 130.0
-_MOST_DRIFT = 0.6
-# A flight is cut where it then passes the middle this near the centre line.
+# A flight that uses the runway is cut where it passes the middle this near the centre line.
 _OVER_RUNWAY_M = 60.0
 # Receivers lose aircraft on short final, and find them again in the climb. So a flight that begins or ends
 # this near the centre line, and this near an end of the runway, counts as a take-off or a landing.
@@ -202,7 +201,7 @@ def _motions(path_m: Floats) -> Floats:
 def _cut(states: Floats, airport: Airport) -> Iterator[tuple[int, Floats, Ends]]:
     """Gives each piece's first row, states and ends. The states are about the runway's centre."""
     x_m, y_m, height_m, x_speed_mps, y_speed_mps, _ = states.T
-    uses_runway = (height_m < _LOW_M) & (np.abs(y_speed_mps) < _MOST_DRIFT * np.abs(x_speed_mps))
+    uses_runway = (height_m < RUNWAY_USE_HEIGHT_M) & (np.abs(y_speed_mps) < MOST_DRIFT * np.abs(x_speed_mps))
     is_over_runway = uses_runway & (np.abs(y_m) < _OVER_RUNWAY_M)
     is_near_runway = (
         uses_runway

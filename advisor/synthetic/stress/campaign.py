@@ -82,7 +82,8 @@ def run_stress_test(
 ) -> StressResult:
     """Tries the setup's engine. The worst cases are saved in the folder `out`, if it is given."""
     # As in the daemon, no timed tick should have to wait for code to be compiled or loaded.
-    warm_up(setup.engine())
+    engine = setup.engine()
+    warm_up(engine)
     generator = load_generator(setup, generator_folder, show)
     campaign = _Campaign(setup, generator, RECEPTIONS[plan.reception], plan.seed, show)
     scores = []
@@ -95,9 +96,10 @@ def run_stress_test(
         scores.append(Score.of(CROWD, aircraft, [campaign.try_crowd(aircraft)]))
     worst_cases = worst_of_each_kind(campaign.search(cases, plan.search_runs))[:_WORST_CASES_LISTED]
     worst = [WorstCase.of(case, _save(case, out) if out else None) for case in worst_cases]
-    day = campaign.try_day(plan.chosen_day_hours()) if plan.chosen_day_hours() else []
+    day_hours = plan.chosen_day_hours()
+    day = campaign.try_day(day_hours) if day_hours else []
     return StressResult(
-        models=setup.engine().model_names,
+        models=engine.model_names,
         seed=plan.seed,
         reception=plan.reception,
         scores=scores,
@@ -119,7 +121,7 @@ class _Campaign:
         self._pool = FlightPool(generator, strip, seed=seed)
         # What the advisor makes of a parallel final depends on its knowing of the runway.
         self._setup_with_parallel = setup
-        if strip.parallel_threshold_m is None:
+        if strip.parallel is None:
             self._setup_with_parallel = replace(setup, own_airport=_with_a_parallel(strip))
 
     def try_encounters(self, kind: str, runs: int) -> list[Case]:

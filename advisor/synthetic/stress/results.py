@@ -144,9 +144,9 @@ class StressResult:
 
     def tables(self) -> list[Table]:
         title = f"Alerts on synthetic traffic, {self.reception} reception (medians)"
-        tables = (
-            [Table(title, _SCORE_HEADER, [_cells(score) for score in self.scores])] if self.scores else []
-        )
+        tables = []
+        if self.scores:
+            tables.append(Table(title, _SCORE_HEADER, [_cells(score) for score in self.scores]))
         if self.day:
             rows = [
                 [score.reception, *(number(value, 2) for value in astuple(score)[1:])] for score in self.day

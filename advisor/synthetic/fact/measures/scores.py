@@ -16,7 +16,12 @@ from advisor.synthetic.fact.grid import end_cells
 from advisor.synthetic.fact.itineraries import Itinerary, usual_mix
 from advisor.synthetic.fact.measures import fidelity
 from advisor.synthetic.fact.measures.baseline import textbook_path
-from advisor.synthetic.fact.measures.classifiers import BOOSTED_TREES, NEURAL_NETWORK, area_under_curve
+from advisor.synthetic.fact.measures.classifiers import (
+    BOOSTED_TREES,
+    NEURAL_NETWORK,
+    Classifier,
+    area_under_curve,
+)
 from advisor.synthetic.fact.network.conditions import CONDITION_SETS, ConditionSet
 from advisor.synthetic.fact.pieces import End
 from advisor.synthetic.fact.routes import PiecePlan
@@ -101,6 +106,10 @@ def measure_generator(
         HELD_OUT: [sortie.smoothed_path_m for sortie in held_out],
     }
     limits = envelope.limits_of(noiseless_m[TRAINING])
+
+    def against_held_out(classifier: Classifier, name: str) -> float | None:
+        return None if name == HELD_OUT else area_under_curve(classifier, paths_m[name], paths_m[HELD_OUT])
+
     sets = [
         SetScore(
             name=name,
@@ -108,12 +117,8 @@ def measure_generator(
             likeness=None if name == HELD_OUT else fidelity.likeness(own_m, paths_m[HELD_OUT], airport),
             nearest_training_m=None if name == TRAINING else _nearest_m(own_m, paths_m[TRAINING]),
             within_limits=float(envelope.within(noiseless_m[name], limits).mean()),
-            classifier_auc=None
-            if name == HELD_OUT
-            else area_under_curve(BOOSTED_TREES, own_m, paths_m[HELD_OUT]),
-            second_classifier_auc=None
-            if name == HELD_OUT
-            else area_under_curve(NEURAL_NETWORK, own_m, paths_m[HELD_OUT]),
+            classifier_auc=against_held_out(BOOSTED_TREES, name),
+            second_classifier_auc=against_held_out(NEURAL_NETWORK, name),
         )
         for name, own_m in paths_m.items()
     ]
