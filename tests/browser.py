@@ -9,6 +9,10 @@ PHONE_UPRIGHT = {"width": 390, "height": 740}
 PHONE_SIDEWAYS = {"width": 740, "height": 340}
 # The least size of a control that a thumb can hit.
 THUMB_PIXELS = 44
+_IS_DRAWN = """() => {
+  const plan = document.getElementById("plan");
+  return plan?.getContext("2d").getImageData(0, 0, plan.width, plan.height).data.some(Boolean);
+}"""
 
 
 class Browser:
@@ -33,6 +37,8 @@ class Browser:
 
 def canvas_of(page):
     """Gives the map as it stands once the browser has drawn all that is due."""
+    # A page's text comes before its scripts, and a blank map would differ from any other.
+    page.wait_for_function(_IS_DRAWN)
     return page.evaluate(
         """async () => {
           for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
