@@ -3,6 +3,8 @@ PYTHON ?= python3
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH ?= torch==2.13.0$(if $(and $(filter %/cpu,$(TORCH_INDEX)),$(filter Linux,$(shell uname -s))),+cpu)
 BIN := .venv/bin
+# Packages are installed uncompiled. With this set, as in many containers, each start would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup dev service demo test lint golden sample schemas screenshot airports wheels
 
