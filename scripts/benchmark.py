@@ -93,6 +93,8 @@ class Release:
             key: value for key, value in os.environ.items() if not key.startswith("ADVISOR_")
         }
         self._environment |= {"PYTHONPATH": str(tree), "ADVISOR_STORAGE_FOLDER": str(scratch / "data")}
+        # An installed release does not compile its own modules at each start.
+        self._environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def command(self, line: str) -> Cost | None:
         return self._python("-m", "advisor", *shlex.split(line))
