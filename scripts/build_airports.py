@@ -17,25 +17,10 @@ from advisor.airports import table
 from advisor.airports.layout import Runway
 from advisor.airports.table import Airfield, Circle, circle_around
 from advisor.domain.units import FOOT_M
-from scripts.airports.codes import (
-    Meanings,
-    meanings_of_codes,
-    own_code,
-)
-from scripts.airports.matching import (
-    Match,
-    match_entries,
-)
-from scripts.airports.runways import (
-    DECIMALS,
-    renamed_ends,
-    runways_of,
-)
-from scripts.airports.sources import (
-    Entry,
-    read_nasr,
-    read_ourairports,
-)
+from scripts.airports.codes import Meanings, meanings_of_codes, own_code
+from scripts.airports.matching import Match, match_entries
+from scripts.airports.runways import DECIMALS, renamed_ends, runways_of
+from scripts.airports.sources import Entry, read_nasr, read_ourairports
 
 # These limits are judgements.
 # This is the radius of an airfield of which no runway's length is known: half of a usual grass strip.

@@ -7,10 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from advisor.airports.layout import apart_m
-from scripts.airports.sources import Entry
-
-# The FAA lists some foreign fields too, but keeps only these countries' complete.
-US_AND_TERRITORIES = {"US", "PR", "VI", "GU", "MP", "AS", "UM"}
+from scripts.airports.sources import US_AND_TERRITORIES, Entry
 
 # These limits are judgements.
 # Two entries that share a code are one airfield within this distance, which allows for one that was moved.

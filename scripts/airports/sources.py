@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from advisor.airports import ourairports
 from advisor.airports.layout import Runway, Side, UnplacedEnd
 from advisor.feeds.files import read_lines
-from scripts.airports.matching import US_AND_TERRITORIES
+
+# The FAA lists some foreign fields too, but keeps only these countries' complete.
+US_AND_TERRITORIES = {"US", "PR", "VI", "GU", "MP", "AS", "UM"}
 
 
 class Coordinates(NamedTuple):
