@@ -10,18 +10,20 @@ from advisor.config import settle_config
 from advisor.domain.alert import AlertLevel
 from advisor.domain.errors import AdvisorError
 from advisor.domain.settings_file import checked
+from advisor.service.operator.alert_request import LONGEST_SECONDS, USUAL_SECONDS, AlertRequest
 from advisor.service.operator.mutes import LONGEST_MINUTES, USUAL_MINUTES, MuteRequest, UnmuteRequest
 
 
 def test_alert(
     level: Annotated[AlertLevel, typer.Option(case_sensitive=False)] = "warning",
-    seconds: Annotated[int, typer.Option(min=1, max=60, help="How long it stays on.")] = 10,
+    seconds: Annotated[
+        int, typer.Option(min=1, max=LONGEST_SECONDS, help="How long it stays on.")
+    ] = USUAL_SECONDS,
     airport: options.Airport = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Have the running daemon give a test alert: on its topics and horn, its scope, and every notice rule."""
     from advisor.service.operator.commands import try_the_chain
-    from advisor.service.operator.made_up_alert import AlertRequest
 
     config = settle_config(config_file, airport=airport)
     request = checked({"level": level, "seconds": seconds}, AlertRequest, origin="test-alert")

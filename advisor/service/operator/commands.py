@@ -6,8 +6,8 @@ from advisor.airports.clock import Clock
 from advisor.config import Config
 from advisor.service.assembly import build_notifier
 from advisor.service.doctor.finding import Finding
+from advisor.service.operator.alert_request import AlertRequest
 from advisor.service.operator.local_socket import NoDaemon, ask_daemon
-from advisor.service.operator.made_up_alert import AlertRequest
 from advisor.service.operator.mutes import MuteRequest, UnmuteRequest
 from advisor.service.payloads.schema import MuteEntry
 

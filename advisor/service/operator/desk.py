@@ -9,7 +9,8 @@ from aiohttp import web
 
 from advisor.domain.errors import AdvisorError
 from advisor.service.doctor.finding import Finding
-from advisor.service.operator.made_up_alert import AlertRequest, MadeUpAlert
+from advisor.service.operator.alert_request import AlertRequest
+from advisor.service.operator.made_up_alert import MadeUpAlert
 from advisor.service.operator.mutes import MuteBoard, MuteRequest, UnmuteRequest
 from advisor.service.outlets import Outlets
 from advisor.service.payloads.builder import mute_entry

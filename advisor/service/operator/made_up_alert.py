@@ -3,25 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
 
 from advisor.conflicts.policy import LIFETIME_S, REFRESH_S
 from advisor.domain.alert import Alert, AlertLevel, Approach, ClearReason
 from advisor.domain.event import Event
-from advisor.domain.settings_file import Table
 from advisor.engine.step import Step
+from advisor.service.operator.alert_request import AlertRequest
 
 # No aircraft has these addresses, which are meant to read as TEST01 and TEST02.
 _IDS = ("~7e5701", "~7e5702")
 _TEXT = "TEST, this is only a test of the alerts, there is no conflict"
-# Both are judgements.
-USUAL_SECONDS = 10
-LONGEST_SECONDS = 60
-
-
-class AlertRequest(Table):
-    level: AlertLevel = "warning"
-    seconds: int = Field(default=USUAL_SECONDS, ge=1, le=LONGEST_SECONDS)
 
 
 class MadeUpAlert:
