@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from structlog.testing import capture_logs
 
 from advisor.airports import load_airport
 from advisor.domain.airport import KBTP
@@ -73,6 +74,16 @@ def test_a_scenario_gives_the_flights_asked_for(fly):
 def test_a_bad_scenario_names_the_field(fly, text, named):
     with pytest.raises(AdvisorError, match=named):
         fly(f"duration_min = 10\n{text}")
+
+
+@pytest.mark.parametrize(
+    ("place", "warnings"), [("[41.5, -81.7]", 0), ("[-81.7, 41.5]", 1), ("[41.5, 81.7]", 1)]
+)
+def test_a_place_that_is_swapped_or_lacks_its_sign_is_warned_of(fly, place, warnings):
+    with capture_logs() as logged:
+        flights = fly(f"duration_min = 30\n[[flights]]\nkind = 'arrival'\ncount = 2\norigin = {place}")
+    assert len(flights) == 2
+    assert [line["event"].split()[0] for line in logged] == ["flights.0.origin"] * warnings
 
 
 @pytest.mark.parametrize("kind", ENCOUNTERS)

@@ -18,7 +18,7 @@ from advisor.domain.units import Floats
 from advisor.forecast.learned import pick_device
 from advisor.forecast.network.goodflight import has_fast_bfloat16
 from advisor.results.progress import Show, show_nothing
-from advisor.synthetic.airfield.runway_use import has_its_ends
+from advisor.synthetic.airfield.runway_fitting import has_its_ends
 from advisor.synthetic.fact.envelope import within
 from advisor.synthetic.fact.itineraries import Itinerary
 from advisor.synthetic.fact.joining import joined_path

@@ -11,7 +11,7 @@ from advisor.domain.airport import Airport
 from advisor.domain.errors import AdvisorError
 from advisor.domain.units import KNOT_MPS, Floats
 from advisor.synthetic.airfield.performance import as_flown_by, in_wind
-from advisor.synthetic.airfield.runway_use import onto_runway
+from advisor.synthetic.airfield.runway_fitting import onto_runway
 from advisor.synthetic.airfield.strip import Strip, end_toward
 from advisor.synthetic.airfield.taxiing import with_taxiing
 from advisor.synthetic.fact.generator import Generator
@@ -27,6 +27,7 @@ _USUAL_LAPS = 3
 # The origins and destinations in the air that FACT knows were recorded at the edge of its airspace.
 _EDGE_M = 4850.0
 _NEAREST_PLACE_M = 3000.0
+_FURTHEST_LIKELY_PLACE_M = 1_000_000.0
 _SHORTEST_TRANSIT_M = 1500.0
 # A lighter wind does not choose the runway.
 _CALM_KT = 3
@@ -119,10 +120,23 @@ class OrdinaryFlights:
 
     def _groups(self) -> Iterator[_Planned]:
         for number, group in enumerate(self._scenario.flights):
+            self._warn_if_mistyped(group.origin, key=f"flights.{number}.origin")
+            self._warn_if_mistyped(group.destination, key=f"flights.{number}.destination")
             for _ in range(group.count):
                 strip = self._strip_of(group, key=f"flights.{number}")
                 itinerary = self._itinerary(group, strip, key=f"flights.{number}")
                 yield _Planned(itinerary, strip, self._start_s(group.start_min))
+
+    def _warn_if_mistyped(self, place: Place | None, *, key: str) -> None:
+        """A distant place is allowed, since it gives only a direction."""
+        if not isinstance(place, tuple):
+            return
+        distance_m = math.dist(self._airport.to_frame(*place), self._airport.centre_m)
+        if distance_m > _FURTHEST_LIKELY_PLACE_M:
+            log.warning(
+                f"{key} is {distance_m / 1000:,.0f} km from the field; "
+                "check that it is [lat, lon], with south and west negative"
+            )
 
     def _strip_of(self, group: FlightGroup, *, key: str) -> Strip:
         try:

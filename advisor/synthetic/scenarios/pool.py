@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from advisor.domain.units import Floats
-from advisor.synthetic.airfield.runway_use import onto_runway
+from advisor.synthetic.airfield.runway_fitting import onto_runway
 from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.grid import Cell, cell_at
@@ -52,7 +52,7 @@ _SOURCES: dict[FlightType, _Source] = {
     ),
     "fast straight-in": _Altered("straight-in", unusual_flights.faster_from_further_out),
     "opposite departure": _Generated("arrival", laps=1, origin=_LONG_FINAL),
-    "go-around": _Altered("touch-and-go", unusual_flights.going_around),
+    "go-around": _Altered("touch-and-go", unusual_flights.sidestepping_go_around),
     "right-hand": _Scripted(unusual_flights.right_hand_pattern),
     "orbit": _Scripted(unusual_flights.orbit_on_downwind),
     "helicopter": _Scripted(unusual_flights.helicopter),

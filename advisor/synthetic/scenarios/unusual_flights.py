@@ -123,7 +123,7 @@ def faster_from_further_out(path_m: Floats) -> Floats:
     return np.vstack([lead_in_m, fast_m])
 
 
-def going_around(touch_and_go_m: Floats) -> Floats:
+def sidestepping_go_around(touch_and_go_m: Floats) -> Floats:
     """Keeps a touch-and-go off the runway, and steps it aside to keep the departure ahead in sight."""
     x_m, y_m, height_m = touch_and_go_m.T
     # The go-around begins on short final, and times are counted from there.

@@ -4,7 +4,7 @@ import numpy as np
 
 from advisor.domain.airport import Airport
 from advisor.domain.units import Floats
-from advisor.synthetic.airfield.runway_use import onto_runway
+from advisor.synthetic.airfield.runway_fitting import onto_runway
 from advisor.synthetic.airfield.strip import Strip
 from advisor.synthetic.fact.generator import Generator
 from advisor.synthetic.fact.itineraries import usual_mix
