@@ -31,7 +31,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise AdvisorError(f"{path}: {error.strerror}") from error
     except tomllib.TOMLDecodeError as error:
-        hint = "text and times need quotes, true and false are in lower case, and a [table] comes only once"
+        hint = (
+            "text and times need quotes, a list is written as [1, 2], true and false are in lower case, "
+            "and a [table] comes only once"
+        )
         raise AdvisorError(f"{path}: not valid TOML: {error}; {hint}") from error
     except (ValueError, RecursionError) as error:
         raise AdvisorError(f"{path}: not valid UTF-8 TOML ({error})") from error

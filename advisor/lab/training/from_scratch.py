@@ -102,7 +102,7 @@ def compare_variants(
         samplers = [Sampling()]
         if variant in _SAMPLED_VARIANTS:
             samplers += _OTHER_SAMPLERS
-        for sampling in samplers:
+        for sampling in counted(samplers, f"scoring {variant}, sampler", show):
             scores.append(AblationScore(variant, sampling, validate(network, training.held_out, sampling)))
     return scores
 

@@ -56,11 +56,17 @@ def _bearing_or_position(value: object) -> object:
             initials = re.sub(r"orth|outh|ast|est|[\s_-]", "", value.lower())
             if initials in _BEARING_OF_POINT:
                 return _BEARING_OF_POINT[initials]
-        case [int() | float() as lat, int() | float() as lon] if abs(lat) <= 90 and abs(lon) <= 180:
+        case [int() | float() as lat, int() | float() as lon]:
+            if abs(lat) > 90:
+                raise ValueError("the latitude comes first, and is from -90 to 90; are the two swapped?")
+            if abs(lon) > 180:
+                raise ValueError("the longitude is from -180 to 180, with west negative")
             return value
         case int() | float() if 0 <= value <= 360:
             return value
-    raise ValueError('give a compass point such as "NE", a true bearing, or [latitude, longitude]')
+    raise ValueError(
+        'give a compass point such as "NE", a true bearing, or [latitude, longitude] without quotes'
+    )
 
 
 def _known_encounter(name: str) -> str:
