@@ -171,3 +171,18 @@ def test_the_daemon_stores_an_encounter_and_serves_it(scope, stack):
     page.click("#history")
     page.click("#encounters a")
     expect(page.locator("#said")).to_contain_text("warning")
+
+
+def test_a_page_that_cannot_reach_the_advisor_says_so_and_keeps_the_note(history, scope, browser):
+    page, process = scope("serve")
+    page.route("**/login", lambda route: route.abort())
+    with page.expect_event("requestfailed"):
+        page.reload()
+    page.locator("#encounters a").first.click()
+    page.fill("[name=note]", "Seen.")
+    process.kill()
+    process.wait()
+    page.click("text=Save")
+    expect(page.locator("#saved")).to_have_text("NOT SAVED: The advisor cannot be reached.")
+    expect(page.locator("[name=note]")).to_have_value("Seen.")
+    assert not browser.errors

@@ -237,3 +237,10 @@ def test_the_clock_is_the_airports_beside_utc(paused):
         "17:14:00",
         "22:14:00",
     ]
+
+
+def test_a_command_that_does_not_arrive_is_told_of(paused):
+    page = paused(40)
+    page.route("**/control", lambda route: route.abort())
+    page.click("#forward")
+    expect(page.locator("#banner")).to_contain_text("The advisor cannot be reached.")

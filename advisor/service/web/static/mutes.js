@@ -6,9 +6,9 @@ import { postJson } from "./requests.js";
 const form = byId("mute-form");
 
 async function ask(path, body) {
-  const reply = await postJson(path, body).catch(() => null);
-  setText(byId("mute-refusal"), reply?.ok ? "" : `NOT DONE: ${reply ? await reply.text() : "The advisor cannot be reached."}`);
-  return reply?.ok;
+  const reply = await postJson(path, body);
+  setText(byId("mute-refusal"), reply.ok ? "" : `NOT DONE: ${await reply.text()}`);
+  return reply.ok;
 }
 
 /** Another site could lay its own page over a framed scope, and have a click land on these controls. */

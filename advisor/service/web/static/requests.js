@@ -3,11 +3,15 @@
 import { byId, element, setText } from "./dom.js";
 
 const NEEDS_PASSWORD = 401;
+const UNAVAILABLE = 503;
 // Behind a proxy the pages may lie under any path.
 const ROOT = new URL("..", import.meta.url);
 
+/** No answer counts as a refusal, so that callers have one kind of failure to show. */
+const request = (url, options) => fetch(url, options).catch(() => new Response("The advisor cannot be reached.", { status: UNAVAILABLE }));
+
 const post = (url, body) =>
-  fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 /** Asks for the password if the server wants it, and then tries again. */
 export async function postJson(url, body) {
@@ -37,9 +41,9 @@ export function logIn(why, { mayCancel = true } = {}) {
     };
     form.onsubmit = async (event) => {
       event.preventDefault();
-      const reply = await post(new URL("login", ROOT), { password: input.value }).catch(() => null);
-      if (reply?.ok) dialog.close("logged in");
-      else setText(refusal, reply ? await reply.text() : "The advisor cannot be reached.");
+      const reply = await post(new URL("login", ROOT), { password: input.value });
+      if (reply.ok) dialog.close("logged in");
+      else setText(refusal, await reply.text());
     };
     document.body.append(dialog);
     dialog.showModal();
@@ -50,8 +54,12 @@ export function logIn(why, { mayCancel = true } = {}) {
 async function offerLogOut() {
   const button = byId("logout");
   if (!button) return;
-  button.hidden = !(await (await fetch(new URL("login", ROOT))).json()).logged_in;
-  button.onclick = () => post(new URL("logout", ROOT), {}).then(() => location.reload());
+  const reply = await request(new URL("login", ROOT));
+  button.hidden = !(reply.ok && (await reply.json()).logged_in);
+  button.onclick = async () => {
+    if ((await post(new URL("logout", ROOT), {})).ok) location.reload();
+    else setText(button, "NOT logged out: try again");
+  };
 }
 
 offerLogOut();
